@@ -1,0 +1,3 @@
+_target_: grainlab.noise.gaussian
+_partial_: true
+sigma: 57  # grey levels of 255

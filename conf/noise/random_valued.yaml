@@ -1,0 +1,3 @@
+_target_: grainlab.noise.random_valued
+_partial_: true
+density: 0.2

@@ -1,0 +1,1 @@
+from .checks import InputError as InputError

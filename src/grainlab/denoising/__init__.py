@@ -1,0 +1,1 @@
+"""Impulse-noise removal: features, classifiers, detectors, filters and their pipeline."""

@@ -1,0 +1,1 @@
+"""Image files, value ranges and the images that need no download."""

@@ -1,0 +1,1 @@
+"""Configs, sweeps, searches, the trial store and its MLflow mirror."""
