@@ -1,0 +1,14 @@
+from .direct import centre as centre
+from .direct import energy as energy
+from .direct import entropy as entropy
+from .direct import mean as mean
+from .direct import median as median
+from .direct import norm as norm
+from .direct import std as std
+from .direct import variance as variance
+from .histogram import hist_energy as hist_energy
+from .histogram import hist_entropy as hist_entropy
+from .histogram import hist_mean as hist_mean
+from .histogram import hist_std as hist_std
+from .wavelets import WaveletPCA as WaveletPCA
+from .wavelets import wavelet as wavelet

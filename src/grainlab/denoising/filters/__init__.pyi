@@ -1,0 +1,13 @@
+from .means import contraharmonic as contraharmonic
+from .means import gaussian as gaussian
+from .means import geometric as geometric
+from .means import harmonic as harmonic
+from .means import mean as mean
+from .order import alpha_trimmed as alpha_trimmed
+from .order import maximum as maximum
+from .order import median as median
+from .order import midpoint as midpoint
+from .order import minimum as minimum
+from .order import pseudo_median as pseudo_median
+from .shrinkage import mmse as mmse
+from .shrinkage import wiener as wiener
