@@ -1,0 +1,3 @@
+# The majority of the k nearest training pixels.
+_target_: grainlab.denoising.classifiers.KNN
+k: 3

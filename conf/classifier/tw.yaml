@@ -1,0 +1,3 @@
+# TASOM on wavelet features.
+defaults: [tasom, _self_]
+_features_: wavelet

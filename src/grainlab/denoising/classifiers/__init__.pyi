@@ -1,0 +1,10 @@
+from .fcm import FCM as FCM
+from .knn import KNN as KNN
+from .mlp import MLP as MLP
+from .pnn import PNN as PNN
+from .rbf import RBF as RBF
+from .som import NSOM as NSOM
+from .som import ChSOM as ChSOM
+from .svm import SVM as SVM
+from .tasom import TASOM as TASOM
+from .tasom import TASOMClustering as TASOMClustering

@@ -1,0 +1,130 @@
+"""A perceptron with one hidden layer, trained by Levenberg-Marquardt (section 7.1)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import StandardScaler
+
+from grainlab.checks import Count
+from grainlab.denoising.classifiers.tables import Seed, best_class, queries, targets, training_set
+
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-9, 1e10
+_SAMPLES_AT_ONCE = 4096  # Their derivatives stay in the processor's cache.
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLP(ClassifierMixin, BaseEstimator):
+    """Sigmoid units and a linear output, fitted to the class indicators by least squares.
+
+    Parameters
+    ----------
+    hidden : int
+        The number of sigmoid units. An epoch's cost grows as (hidden × features)².
+    epochs : int
+        Levenberg-Marquardt steps over all samples. Training ends sooner if no step helps.
+    random_state : int or generator, optional
+
+    Attributes
+    ----------
+    scaler_ : StandardScaler
+    hidden_weights_ : ndarray of shape (hidden, features + 1)
+        For the units tanh(w · x), which are sigmoids rescaled to (−1, 1). Biases come last.
+    output_weights_ : ndarray of shape (outputs, hidden + 1)
+    loss_curve_ : list of float
+        The mean squared error at the start and after each epoch.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> MLP(random_state=0).fit(X, [0, 1, 1, 0]).predict(X)
+    array([0, 1, 1, 0])
+    """
+
+    hidden: Count = 6
+    epochs: Count = 100
+    random_state: Seed = None
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Minimise the squared error from a random start."""
+        X, self.classes_, labels = training_set(self, X, y)
+        self.scaler_ = StandardScaler().fit(X)
+        inputs = self._inputs(X).astype(np.float32)
+        wanted = targets(labels, len(self.classes_)).astype(np.float32)
+        rng = np.random.default_rng(self.random_state)
+        first = rng.normal(0, len(inputs) ** -0.5, (self.hidden, len(inputs)))
+        second = rng.normal(0, 0.1, (len(wanted), self.hidden + 1))
+        units, errors, loss = _evaluate(first, second, inputs, wanted)
+        self.loss_curve_, damping = [loss], _FIRST_DAMPING
+        for _ in range(self.epochs):
+            curvature, gradient = _normal_equations(second, inputs, units, errors)
+            while damping <= _MOST_DAMPING:
+                step = np.linalg.solve(curvature + damping * np.eye(len(gradient)), gradient)
+                trial = (
+                    first + step[: first.size].reshape(first.shape),
+                    second + step[first.size :].reshape(second.shape),
+                )
+                units, errors, loss = _evaluate(*trial, inputs, wanted)
+                if loss < self.loss_curve_[-1]:
+                    break
+                damping *= 10
+            else:
+                break
+            (first, second), damping = trial, max(damping / 10, _LEAST_DAMPING)
+            self.loss_curve_.append(loss)
+        self.hidden_weights_, self.output_weights_ = first, second
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The class with the largest output; with two classes, the one output is cut at 0.5."""
+        inputs = self._inputs(queries(self, X))
+        outputs = self.output_weights_ @ _units(self.hidden_weights_, inputs)
+        return self.classes_[best_class(outputs)]
+
+    def _inputs(self, X: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.vstack([self.scaler_.transform(X).T, np.ones(len(X))]))
+
+
+def _units(first: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """The hidden layer's values and a row of ones, as (hidden + 1, samples)."""
+    units = np.empty((len(first) + 1, inputs.shape[1]), inputs.dtype)
+    np.tanh(np.matmul(first.astype(inputs.dtype), inputs, out=units[:-1]), out=units[:-1])
+    units[-1] = 1
+    return units
+
+
+def _evaluate(
+    first: np.ndarray, second: np.ndarray, inputs: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    units = _units(first, inputs)
+    errors = wanted - second.astype(units.dtype) @ units
+    return units, errors, float(np.square(errors).mean(dtype=np.float64))
+
+
+def _normal_equations(
+    second: np.ndarray, inputs: np.ndarray, units: np.ndarray, errors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """JᵀJ and Jᵀe, for the Jacobian J of the outputs by the hidden and then the output weights.
+
+    Every output's derivatives are multiples of the same functions (slope × input, and the units),
+    so one Gram matrix of those serves them all.
+    """
+    hidden, width = len(units) - 1, len(inputs)
+    inner, outer = hidden * width, hidden + 1
+    size = inner + outer
+    gram = np.zeros((size + len(errors),) * 2)
+    for start in range(0, inputs.shape[1], _SAMPLES_AT_ONCE):
+        x, h, e = (part[:, start : start + _SAMPLES_AT_ONCE] for part in (inputs, units, errors))
+        rows = np.empty((len(gram), x.shape[1]), x.dtype)
+        np.multiply(1 - np.square(h[:-1, None]), x, out=rows[:inner].reshape(hidden, width, -1))
+        rows[inner:size], rows[size:] = h, e
+        gram += rows @ rows.T
+    curvature = np.zeros((inner + second.size,) * 2)
+    gradient = np.zeros(len(curvature))
+    for output, weights in enumerate(second):
+        factors = np.concatenate([weights[:-1].repeat(width), np.ones(outer)])
+        own = np.concatenate([np.arange(inner), inner + output * outer + np.arange(outer)])
+        curvature[np.ix_(own, own)] += gram[:size, :size] * np.outer(factors, factors)
+        gradient[own] += gram[:size, size + output] * factors
+    return curvature, gradient

@@ -1,0 +1,109 @@
+"""One TASOM network: its neurons, and how a chain of them grows and shrinks (section 5)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from grainlab.denoising.classifiers.kernels import Rules, tasom_steps
+
+
+class Growth(NamedTuple):
+    """The constants of section 5."""
+
+    max_neurons: int
+    k: int
+    duw: float
+    dwd: float
+
+
+class Network:
+    """An open chain of neurons that changes its length, or a fixed lattice.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (neurons, features)
+        In the chain's order, or the lattice's row by row.
+    rates, radii : ndarray of shape (neurons,)
+        Each neuron's learning rate η and neighbourhood radius R.
+    wins : ndarray of shape (neurons,)
+        Samples won in the current iteration.
+    moments : ndarray of shape (2, features)
+        Running means of the samples and of their squares.
+    """
+
+    def __init__(self, weights: np.ndarray, X: np.ndarray, columns: int | None = None) -> None:
+        self.columns = columns
+        self.weights = weights
+        self.rates, self.radii = np.ones(len(weights)), np.ones(len(weights))
+        self.wins = np.zeros(len(weights), dtype=np.int64)
+        self.moments = np.array([X.mean(axis=0), np.square(X).mean(axis=0)])
+        self._proven = np.zeros(len(weights), dtype=bool)
+
+    @property
+    def prototypes(self) -> np.ndarray:
+        """The weights of the neurons that have won a sample; a new midpoint may stand for none."""
+        return self.weights[self._proven | (self.wins > 0)]
+
+    def learn(self, X: np.ndarray, rules: Rules, growth: Growth) -> None:
+        """Train on the rows in order. A chain is revised after each iteration of K × C rows."""
+        if self.columns is not None:
+            return self._steps(X, self.columns, rules)
+        while len(X):
+            due = growth.k * len(self.weights) - self.wins.sum()
+            if due <= 0:
+                self.revise(growth)
+            else:
+                self._steps(X[:due], len(self.weights), rules)
+                X = X[due:]
+        return None
+
+    def _steps(self, X: np.ndarray, columns: int, rules: Rules) -> None:
+        state = self.weights, self.rates, self.radii, self.wins, self.moments
+        tasom_steps(*state, X, columns, rules)
+
+    def revise(self, growth: Growth) -> None:
+        """Steps 3 to 5: drop idle neurons, split wide gaps and merge close neighbours."""
+        # One row per neuron, so that equation 12 averages everything at once.
+        chain = np.column_stack([self.weights, self.rates, self.radii, self.wins])
+        chain = _merge_close(_split_wide(_drop_idle(chain), growth), growth.dwd)
+        self.weights, self.rates, self.radii = (
+            np.ascontiguousarray(chain[:, part]) for part in (_WEIGHTS, -3, -2)
+        )
+        self._proven = chain[:, -1] > 0
+        self.wins = np.zeros(len(chain), dtype=np.int64)
+
+
+_WEIGHTS = slice(None, -3)
+
+
+def gaps(weights: np.ndarray) -> np.ndarray:
+    """The distance from each neuron of a chain to the next."""
+    return np.sqrt(np.square(weights[1:] - weights[:-1]).sum(axis=1))
+
+
+def _drop_idle(chain: np.ndarray) -> np.ndarray:
+    keep = chain[:, -1] > 0
+    if np.count_nonzero(keep) == 1:
+        # A lone neuron has no gap to split, and could never grow again.
+        keep[keep.argmin()] = True
+    return chain[keep]
+
+
+def _split_wide(chain: np.ndarray, growth: Growth) -> np.ndarray:
+    widths = gaps(chain[:, _WEIGHTS])
+    room = min(growth.max_neurons - len(chain), np.count_nonzero(widths > growth.duw))
+    if room <= 0:
+        return chain
+    left = np.argsort(-widths, kind="stable")[:room]
+    middles = (chain[left] + chain[left + 1]) / 2
+    middles[:, -1] = 0
+    return np.insert(chain, left + 1, middles, axis=0)
+
+
+def _merge_close(chain: np.ndarray, dwd: float) -> np.ndarray:
+    merged: list[int] = []
+    for left in np.flatnonzero(gaps(chain[:, _WEIGHTS]) < dwd):
+        if len(chain) - len(merged) > 2 and left not in merged[-1:]:
+            chain[left] = (chain[left] + chain[left + 1]) / 2
+            merged.append(left + 1)
+    return np.delete(chain, merged, axis=0) if merged else chain
