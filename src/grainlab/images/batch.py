@@ -1,0 +1,176 @@
+"""``IN... -o OUT``: which files to read and write, with every refusal made before any work."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from grainlab.checks import InputError
+from grainlab.images.files import image_files, read_header
+from grainlab.images.formats import FORMATS, check_holds, lossless_suffix
+from grainlab.images.pages import Header
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Output:
+    """One thing to write for each input.
+
+    Attributes
+    ----------
+    place
+        A file, or a folder in which inputs keep their names and relative places.
+    header
+        What will be written, given the input's header. By default, the same.
+    suffix
+        The format to use in a folder. By default it is the input's, or else PNG or TIFF where
+        the input's would lose data.
+    """
+
+    place: Path
+    header: Callable[[Header], Header] = lambda header: header
+    suffix: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """An input file and where its outputs go, by the names that `plan_jobs` was given."""
+
+    source: Path
+    header: Header
+    targets: dict[str, Path]
+
+
+def _sources(inputs: Sequence[Path], places: Iterable[Path]) -> dict[Path, Path]:
+    """Each input file, and its name below an output folder."""
+    outputs = {place.resolve() for place in places}
+    names: dict[Path, Path] = {}
+    for given in inputs:
+        if given.is_dir():
+            # The results of an earlier run, in a folder below this one, are not inputs.
+            inside = {place for place in outputs if given.resolve() in place.parents}
+            files = [f for f in image_files(given) if inside.isdisjoint(f.resolve().parents)]
+            if not files:
+                raise InputError(f"{given}: the folder holds no image files")
+            names |= {file: file.relative_to(given) for file in files}
+        elif given.exists():
+            names.setdefault(given, Path(given.name))
+        else:
+            raise InputError(f"{given}: no such file or folder")
+    full = {file.parent.resolve() / file.name: file for file in names}
+    if len({names[file] for file in full.values()}) == len(full):
+        return {file: names[file] for file in full.values()}
+    common = os.path.commonpath(list(full))
+    return {file: path.relative_to(common) for path, file in full.items()}
+
+
+def _is_folder(place: Path, *, many: bool) -> bool:
+    if place.is_dir():
+        return True
+    if many and (place.exists() or place.suffix.lower() in FORMATS):
+        raise InputError(f"{place}: with a folder or several inputs, the output must be a folder")
+    return many or not place.suffix
+
+
+def _name_in_folder(name: Path, header: Header, output: Output, *, shared_stem: bool) -> Path:
+    suffix = output.suffix or lossless_suffix(header, name.suffix)
+    if suffix.lower() == name.suffix.lower():
+        return name
+    # The result of a.jpg must not take the place of a.png's.
+    return name.with_name(name.name + suffix) if shared_stem else name.with_suffix(suffix)
+
+
+def _check_targets(jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool) -> None:
+    read = {path.resolve() for path in inputs}
+    written: set[Path] = set()
+    for job in jobs:
+        for position, target in enumerate(job.targets.values()):
+            real = target.resolve()
+            in_place = position == 0 and real == job.source.resolve()
+            if real in written:
+                raise InputError(f"{target}: two outputs would have this name")
+            if real in read and not in_place:
+                raise InputError(f"{target}: is one of the inputs; choose another output")
+            if real.exists() and not real.is_file():
+                raise InputError(f"{target}: exists and is not a file")
+            if real.exists() and not overwrite:
+                state = "is the input" if in_place else "exists already"
+                raise InputError(f"{target}: {state}; pass --overwrite to replace it")
+            folder = next(parent for parent in real.parents if parent.exists())
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise InputError(f"{target}: {folder} is not a folder that can be written to")
+            written.add(real)
+
+
+def plan_jobs(
+    inputs: Sequence[Path],
+    outputs: Mapping[str, Output],
+    *,
+    overwrite: bool = False,
+    also_read: Iterable[Path] = (),
+) -> list[Job | InputError]:
+    """Pair each input file with its output files, reading only headers.
+
+    Parameters
+    ----------
+    inputs
+        Files and folders.
+    outputs
+        What to write for each file, by name. Only the first may replace its own input.
+    overwrite
+        Whether existing files may be replaced.
+    also_read
+        Other files that the work reads, such as a mask. They are never replaced.
+
+    Returns
+    -------
+    list
+        For each input file a job, or the reason why it cannot be read.
+
+    Raises
+    ------
+    InputError
+        If an input is missing, or an output exists, is taken twice or cannot hold its data.
+    """
+    names = _sources(inputs, (output.place for output in outputs.values()))
+    many = len(inputs) > 1 or any(given.is_dir() for given in inputs)
+    stems = Counter(name.with_suffix("") for name in names.values())
+    plan: list[Job | InputError] = []
+    for source, name in names.items():
+        try:
+            header = read_header(source)
+        except InputError as error:
+            plan.append(error)
+            continue
+        targets = {}
+        for key, output in outputs.items():
+            result, targets[key] = output.header(header), output.place
+            if _is_folder(output.place, many=many):
+                shared = stems[name.with_suffix("")] > 1
+                targets[key] /= _name_in_folder(name, result, output, shared_stem=shared)
+            check_holds(targets[key], result)
+        plan.append(Job(source, header, targets))
+    jobs = [job for job in plan if isinstance(job, Job)]
+    _check_targets(jobs, [*names, *also_read], overwrite=overwrite)
+    return plan
+
+
+def run_jobs(
+    plan: Iterable[Job | InputError], work: Callable[[Job], T]
+) -> Iterator[tuple[Job, T] | InputError]:
+    """Do each job in turn. A file that fails yields an error naming it, and the rest go on."""
+    for job in plan:
+        if isinstance(job, InputError):
+            yield job
+            continue
+        try:
+            result = work(job)
+        except (InputError, OSError, MemoryError) as error:
+            cause = str(error) or "out of memory"
+            named = cause.startswith(f"{job.source}:")
+            yield InputError(cause if named else f"{job.source}: {cause}")
+        else:
+            yield job, result

@@ -1,0 +1,80 @@
+"""What an image file holds, whatever its format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+Space = Literal["grey", "rgb", "cmyk", "bands"]
+"""What the channels mean. `bands` are measurements with no colour model, and never alpha."""
+
+_COLOURS = {"grey": 1, "rgb": 3, "cmyk": 4}
+
+# EXIF and TIFF orientations as (transpose, then flip rows, then flip columns).
+_TURNS = {
+    2: (False, False, True),
+    3: (False, True, True),
+    4: (False, True, False),
+    5: (True, False, False),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (True, True, False),
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a file says of itself before any pixel is decoded; `shape` is its largest page's."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype
+    space: Space = "grey"
+    alpha: bool = False
+    n_pages: int = 1
+
+    def __str__(self) -> str:
+        kind = self.space + (" with alpha" if self.alpha else "")
+        return f"{self.dtype.name} {kind}" + (f" in {self.n_pages} pages" * (self.n_pages > 1))
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What is carried from an input to its result, where the result's format can hold it."""
+
+    icc_profile: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    exif: bytes | None = None
+    gamma: float | None = None
+    tiff: dict[str, Any] = field(default_factory=dict)
+    """How a TIFF page was stored, as arguments of `tifffile.TiffWriter.write`."""
+    tiff_orientation: int = 1
+    tiff_byteorder: Literal["<", ">"] = "<"
+
+
+@dataclass(frozen=True)
+class Page:
+    """One picture as a viewer shows it: upright, in its own dtype, and with no palette.
+
+    `pixels` is (rows, columns) or (rows, columns, channels). Channels past the colours are alpha.
+    """
+
+    pixels: np.ndarray
+    space: Space = "grey"
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def colours(self) -> np.ndarray:
+        """A (rows, columns, channels) view of the pixels without alpha."""
+        return np.atleast_3d(self.pixels)[..., : _COLOURS.get(self.space)]
+
+
+def turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of stored pixels as their orientation tag says to show them."""
+    transpose, rows, columns = _TURNS.get(orientation, (False, False, False))
+    turned = pixels.swapaxes(0, 1) if transpose else pixels
+    return turned[:: -1 if rows else 1, :: -1 if columns else 1]
+
+
+def turn_back(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo `turn_upright`. Only the two quarter turns are not their own inverse."""
+    return turn_upright(pixels, {6: 8, 8: 6}.get(orientation, orientation))

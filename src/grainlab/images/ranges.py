@@ -1,0 +1,37 @@
+"""The values that stand for black and white in an array of any dtype."""
+
+import numpy as np
+
+# The whites of common encodings: floats from 0 to 1, and 8, 10, 12, 14 and 16 bits.
+_WHITES = (1, 255, 1023, 4095, 16383, 65535)
+_LEAST_USE = 1 / 8
+
+
+def extremes(pixels: np.ndarray) -> tuple[float, float]:
+    """The least and greatest finite value; zeros if there is none."""
+    finite = np.isfinite(pixels) if pixels.dtype.kind == "f" else np.True_
+    values = pixels if finite.all() else pixels[finite]
+    return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+
+
+def nominal_range(pixels: np.ndarray) -> tuple[float, float]:
+    """Black and white: those of a common encoding that the data fits, or else its extremes.
+
+    Examples
+    --------
+    >>> nominal_range(np.array([200, 3900], np.uint16))
+    (0.0, 4095.0)
+    >>> nominal_range(np.array([-2.5, 40.0]))
+    (-2.5, 40.0)
+    """
+    if pixels.dtype == np.uint8:
+        return 0.0, 255.0
+    low, high = extremes(pixels)
+    encodings = [(0, white) for white in _WHITES]
+    if pixels.dtype.kind == "i":
+        encodings.append((np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max))
+    for black, white in encodings:
+        fills = high - low >= _LEAST_USE * (white - black) or high == low
+        if black <= low and high <= white and fills:
+            return float(black), float(white)
+    return low, high if high > low else low + max(1.0, abs(low))
