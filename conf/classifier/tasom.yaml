@@ -13,6 +13,6 @@ alpha: 0.1
 beta: 0.1
 alpha_s: 0.001
 beta_s: 0.001
-reach: 0.05
+reach: 0.02
 scale: uniform
 lattice: null

@@ -90,7 +90,8 @@ def _selection_network(count: int, ranks: range) -> np.ndarray:
         passes = [(p, 0)] + [(q - p, p) for q in powers if q > p]
         for gap, phase in passes:
             exchanges += [(i, i + gap) for i in range(count - gap) if i & p == phase]
-    wanted, ordered, kept = set(ranks), set(), []
+    wanted, kept = set(ranks), []
+    ordered: set[int] = set()
     for pair in reversed(exchanges):
         # A last exchange within the wanted ranks cannot change their mean.
         if not ordered.isdisjoint(pair) or len(wanted.intersection(pair)) == 1:

@@ -75,7 +75,7 @@ class FCM(ClassifierMixin, BaseEstimator):
         return self.classes_[memberships.argmax(axis=1)]
 
     def _memberships(self, centres: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """u ∝ distance^(−2 / (m − 1)), as (clusters, samples)."""
+        """Memberships u ∝ distance^(−2 / (m − 1)), as (clusters, samples)."""
         lengths = np.square(centres).sum(axis=1)
         u = np.column_stack([-2 * centres, lengths, np.ones(len(centres))]) @ points
         u.clip(1e-200, None, out=u)

@@ -16,6 +16,7 @@ MOST_NEURONS = 1 << 24
 
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 _step = numba.njit(inline="always")
+_instructions: Any = intrinsic  # Callers leave out the first argument, which its type ignores.
 
 
 class Rules(NamedTuple):
@@ -31,7 +32,7 @@ class Rules(NamedTuple):
     uniform: bool
 
 
-@intrinsic
+@_instructions
 def _winner(_: Any, weights: Any, x: Any, metric: Any) -> Any:
     """Equation 2: the column w of `_in_lanes` weights with the least Σ metric · (x − w)².
 

@@ -6,6 +6,9 @@ import numpy as np
 
 from grainlab.denoising.classifiers.kernels import Rules, tasom_steps
 
+# The columns of a chain under revision, which has one row per neuron.
+_WEIGHTS, _RATE, _RADIUS, _WINS = slice(None, -3), -3, -2, -1
+
 
 class Growth(NamedTuple):
     """The constants of section 5."""
@@ -47,7 +50,8 @@ class Network:
     def learn(self, X: np.ndarray, rules: Rules, growth: Growth) -> None:
         """Train on the rows in order. A chain is revised after each iteration of K × C rows."""
         if self.columns is not None:
-            return self._steps(X, self.columns, rules)
+            self._steps(X, self.columns, rules)
+            return
         while len(X):
             due = growth.k * len(self.weights) - self.wins.sum()
             if due <= 0:
@@ -55,7 +59,6 @@ class Network:
             else:
                 self._steps(X[:due], len(self.weights), rules)
                 X = X[due:]
-        return None
 
     def _steps(self, X: np.ndarray, columns: int, rules: Rules) -> None:
         state = self.weights, self.rates, self.radii, self.wins, self.moments
@@ -67,13 +70,10 @@ class Network:
         chain = np.column_stack([self.weights, self.rates, self.radii, self.wins])
         chain = _merge_close(_split_wide(_drop_idle(chain), growth), growth.dwd)
         self.weights, self.rates, self.radii = (
-            np.ascontiguousarray(chain[:, part]) for part in (_WEIGHTS, -3, -2)
+            np.ascontiguousarray(chain[:, part]) for part in (_WEIGHTS, _RATE, _RADIUS)
         )
-        self._proven = chain[:, -1] > 0
+        self._proven = chain[:, _WINS] > 0
         self.wins = np.zeros(len(chain), dtype=np.int64)
-
-
-_WEIGHTS = slice(None, -3)
 
 
 def gaps(weights: np.ndarray) -> np.ndarray:
@@ -82,7 +82,7 @@ def gaps(weights: np.ndarray) -> np.ndarray:
 
 
 def _drop_idle(chain: np.ndarray) -> np.ndarray:
-    keep = chain[:, -1] > 0
+    keep = chain[:, _WINS] > 0
     if np.count_nonzero(keep) == 1:
         # A lone neuron has no gap to split, and could never grow again.
         keep[keep.argmin()] = True
@@ -91,18 +91,18 @@ def _drop_idle(chain: np.ndarray) -> np.ndarray:
 
 def _split_wide(chain: np.ndarray, growth: Growth) -> np.ndarray:
     widths = gaps(chain[:, _WEIGHTS])
-    room = min(growth.max_neurons - len(chain), np.count_nonzero(widths > growth.duw))
+    room = min(growth.max_neurons - len(chain), int(np.count_nonzero(widths > growth.duw)))
     if room <= 0:
         return chain
     left = np.argsort(-widths, kind="stable")[:room]
     middles = (chain[left] + chain[left + 1]) / 2
-    middles[:, -1] = 0
+    middles[:, _WINS] = 0
     return np.insert(chain, left + 1, middles, axis=0)
 
 
 def _merge_close(chain: np.ndarray, dwd: float) -> np.ndarray:
     merged: list[int] = []
-    for left in np.flatnonzero(gaps(chain[:, _WEIGHTS]) < dwd):
+    for left in np.flatnonzero(gaps(chain[:, _WEIGHTS]) < dwd).tolist():
         if len(chain) - len(merged) > 2 and left not in merged[-1:]:
             chain[left] = (chain[left] + chain[left + 1]) / 2
             merged.append(left + 1)

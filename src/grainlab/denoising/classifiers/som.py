@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 
 from grainlab.checks import Count, Natural, Share
 from grainlab.denoising.classifiers.kernels import nearest, som_steps
@@ -97,6 +98,12 @@ class NSOM(_Maps):
         names = name_clusters(nearest(self.prototypes_, X), labels, count)
         self.prototype_classes_ = self.classes_[names]
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Neighbours drag each other off their clusters, which three neurons or more cannot afford.
+        tags.classifier_tags.poor_score = True
+        return tags
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

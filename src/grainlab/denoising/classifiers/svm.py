@@ -14,6 +14,7 @@ from grainlab.denoising.classifiers.tables import queries, training_set
 
 _WIDEST_MAP = 20  # Features. Beyond it the map has over 230 terms, and the kernel is cheaper.
 _MOST_ITERATIONS = 500
+_FIRST_SAMPLES = 1000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -81,10 +82,26 @@ def _quadratic_map(X: np.ndarray) -> np.ndarray:
 
 
 def _widest_margin(A: np.ndarray, C: float, tol: float) -> np.ndarray:
-    """Minimise ½ |z[1:]|² + C Σ max(0, 1 − z · a) over the columns a of `A`.
+    """Minimise ½ |z[1:]|² + C Σ max(0, 1 − z · a) over the columns a = ±φ(x) of `A`.
 
-    This is Mehrotra's interior-point method for z · a + ξ − s = 1 with s, ξ ≥ 0, whose
-    multipliers are α and C − α. A step solves one system as small as z.
+    Samples beyond the margin do not affect the solution. So solve for a few, add those near or
+    inside the margin, and repeat until none that was left out is inside.
+    """
+    working = np.zeros(A.shape[1], dtype=bool)
+    for side in np.flatnonzero(A[0] > 0), np.flatnonzero(A[0] < 0):
+        working[side[:: 1 + len(side) // _FIRST_SAMPLES]] = True
+    while True:
+        z = _interior_point(A.compress(working, axis=1), C, tol)
+        margins = z @ A
+        if working[margins < 1].all():
+            return z
+        working |= margins < 1.5
+
+
+def _interior_point(A: np.ndarray, C: float, tol: float) -> np.ndarray:
+    """Mehrotra's method for `_widest_margin`'s problem, as z · a + ξ − s = 1 with s, ξ ≥ 0.
+
+    The multipliers of s and ξ are α and C − α. A step solves one system as small as z.
     """
     penalty = np.minimum(np.arange(len(A)), 1.0)
     z, count = np.zeros(len(A)), A.shape[1]

@@ -26,7 +26,7 @@ from grainlab.denoising.classifiers.tables import Seed, draw_rows, queries, trai
 
 def _is_lattice(shape: Any) -> bool:
     sides = list(shape) if isinstance(shape, Sequence) else []
-    whole = len(sides) == 2 and all(isinstance(side, Integral) and side > 0 for side in sides)
+    whole = len(sides) == 2 and all(isinstance(side, Integral) and int(side) > 0 for side in sides)
     return whole and 2 <= sides[0] * sides[1] <= MOST_NEURONS
 
 
@@ -50,7 +50,7 @@ class _Options(BaseEstimator):
     beta: Share = 0.1
     alpha_s: Share = 0.001
     beta_s: Share = 0.001
-    reach: NonNegative = 0.05
+    reach: NonNegative = 0.02
     scale: Literal["uniform", "per_feature"] = "uniform"
     lattice: Lattice | None = None
     random_state: Seed = None
@@ -86,7 +86,7 @@ class TASOM(ClassifierMixin, _Options):
     k : int
         A chain of C neurons is revised after every k × C samples.
     duw, dwd : float
-        Neighbours further apart than `duw` get a neuron between them; closer than `dwd`, they merge.
+        Neighbours further apart than `duw` get a neuron between them; those within `dwd` merge.
     s_f, s_g : float
         Larger values lower the learning rates (equation 7) and the radii (equation 5).
     epochs : int
@@ -170,8 +170,10 @@ class TASOM(ClassifierMixin, _Options):
 class TASOMClustering(ClusterMixin, _Options):
     """Clustering by one chain, cut at its idle neurons (section 5).
 
-    The options are `TASOM`'s. The number of clusters follows from `duw`, the widest gap that
-    needs no neuron in it. On a `lattice`, each neuron that wins samples is a cluster.
+    The options are `TASOM`'s, with defaults that suit standardised features. The chain parts at
+    a gap wider than `duw` where a neuron would win under 1/k of an average neuron's samples. A
+    cluster that the chain leaves and comes back to counts twice. On a `lattice`, each neuron
+    that is not idle is a cluster.
 
     Attributes
     ----------
@@ -190,14 +192,16 @@ class TASOMClustering(ClusterMixin, _Options):
     [100, 100]
     """
 
+    k: Count = 10
     duw: Positive = 1.0
-    epochs: Count = 100
 
     def fit(self, X: np.ndarray, y: None = None) -> Self:
         """Train a new network and cut it into clusters."""
         check_arguments(type(self), self.get_params())
         X = validate_data(self, X, dtype=np.float64, order="C")
-        self.network_ = self._trained_network(X, np.random.default_rng(self.random_state))
+        rng = np.random.default_rng(self.random_state)
+        self.network_ = self._trained_network(X, rng)
+        self._recent = draw_rows(X, min(len(X), self.k * self.max_neurons), rng)
         return self._cut(X)
 
     def partial_fit(self, X: np.ndarray, y: None = None) -> Self:
@@ -207,22 +211,30 @@ class TASOMClustering(ClusterMixin, _Options):
         X = validate_data(self, X, dtype=np.float64, order="C", reset=first)
         if first:
             self.network_ = self._new_network(X, np.random.default_rng(self.random_state))
+            self._recent = X[:0]
         self._learn(self.network_, X)
+        # One small batch cannot show which neurons are idle; the longest iteration's samples can.
+        self._recent = np.concatenate([self._recent, X])[-self.k * self.max_neurons :].copy()
         return self._cut(X)
 
     def _cut(self, X: np.ndarray) -> Self:
-        weights = self.prototypes_ = self.network_.prototypes
+        """Drop the idle neurons and number the stretches of the chain between them."""
+        weights = self.network_.weights
+        weights = self.prototypes_ = weights[~self._idle(weights)]
         ends = np.ones(len(weights) - 1, dtype=bool)
         if self.lattice is None:
             # Step 4 puts a neuron in each wide gap; the chain parts where that one would be idle.
-            middles = (weights[1:] + weights[:-1]) / 2
-            wide = gaps(weights) > self.duw
-            rivals = np.concatenate([weights, middles[wide]])
-            ends[:] = False
-            ends[wide] = np.bincount(nearest(rivals, X), minlength=len(rivals))[len(weights) :] == 0
+            ends = gaps(weights) > self.duw
+            middles = (weights[1:] + weights[:-1])[ends] / 2
+            ends[ends.copy()] = self._idle(np.concatenate([weights, middles]))[len(weights) :]
         self.prototype_labels_ = np.concatenate([[0], np.cumsum(ends)])
-        self.labels_ = self.predict(X)
+        self.labels_ = self.prototype_labels_[nearest(weights, X)]
         return self
+
+    def _idle(self, weights: np.ndarray) -> np.ndarray:
+        """Which neurons win less than one sample in an iteration's K × C."""
+        wins = np.bincount(nearest(weights, self._recent), minlength=len(weights))
+        return wins * self.k * len(weights) < len(self._recent)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The cluster of the nearest prototype."""

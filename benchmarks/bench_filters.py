@@ -1,0 +1,61 @@
+"""The classical filters and the wavelet features beside SciPy and PyWavelets."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pywt
+from harness import Comparison, seconds
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage, signal
+
+from grainlab.denoising import features, filters
+from grainlab.images.bundled import BUNDLED
+from grainlab.noise import salt_pepper
+
+
+def gaussian_filter(image: np.ndarray, size: int) -> np.ndarray:
+    return ndimage.gaussian_filter(image, 1.0, radius=size // 2)
+
+
+PEERS = [
+    (filters.median, ndimage.median_filter, "scipy.ndimage", 3, 10),
+    (filters.median, ndimage.median_filter, "scipy.ndimage", 5, 10),
+    (filters.median, ndimage.median_filter, "scipy.ndimage", 7, 10),
+    (filters.mean, ndimage.uniform_filter, "scipy.ndimage", 5, 2),
+    (filters.gaussian, gaussian_filter, "scipy.ndimage", 5, 2),
+    (filters.minimum, ndimage.minimum_filter, "scipy.ndimage", 5, 2),
+    (filters.maximum, ndimage.maximum_filter, "scipy.ndimage", 5, 2),
+    (filters.wiener, signal.wiener, "scipy.signal", 5, 2),
+]
+
+
+def masked(peer: Callable, image: np.ndarray, mask: np.ndarray, size: int) -> np.ndarray:
+    return np.where(mask, peer(image, size), image)
+
+
+def transform_every_block(image: np.ndarray) -> np.ndarray:
+    """Only the two passes that the horizontal band needs, over all blocks in one call each."""
+    blocks = sliding_window_view(np.pad(image, 4, mode="symmetric"), (9, 9)).reshape(-1, 9, 9)
+    smooth = pywt.dwt(blocks.copy(), "sym12", axis=2)[0]
+    band = pywt.dwt(smooth, "sym12", axis=1)[1]
+    return np.column_stack([np.abs(band).mean(axis=(1, 2)), band.std(axis=(1, 2))])
+
+
+def comparisons() -> Iterator[Comparison]:
+    noisy, mask = salt_pepper(BUNDLED["astronaut"](), density=0.2, rng=np.random.default_rng(0))
+    for ours, peer, library, size, target in PEERS:
+        yield Comparison(
+            f"{ours.__name__.capitalize()} filter, {size}×{size}, 256×256 float64",
+            seconds(partial(ours, noisy, mask, size=size), repeats=30),
+            library,
+            seconds(partial(masked, peer, noisy, mask, size), repeats=30),
+            target,
+        )
+    yield Comparison(
+        "Wavelet features, 256×256",
+        seconds(partial(features.wavelet, noisy)),
+        "PyWavelets on every block",
+        seconds(partial(transform_every_block, noisy), repeats=1),
+        2,
+    )
