@@ -1,0 +1,8 @@
+# FCM with a distance to each window's mean.
+_target_: grainlab.segmentation.fcm_s1
+_partial_: true
+beta: 3.8
+size: 3
+m: 2.0
+max_iter: 300
+tol: 0.001

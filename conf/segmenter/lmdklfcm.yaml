@@ -1,0 +1,8 @@
+# Clustering held to each window's mean membership by a Kullback-Leibler term.
+_target_: grainlab.segmentation.lmdklfcm
+_partial_: true
+beta: 3.8
+gamma: 50000.0
+size: 3
+max_iter: 300
+tol: 0.001

@@ -1,0 +1,13 @@
+from .adaptive import auto as auto
+from .baselines import frfcm as frfcm
+from .baselines import tv_otsu as tv_otsu
+from .paper import kssfcm_s as kssfcm_s
+from .paper import ssfcm as ssfcm
+from .paper import ssfcm_s as ssfcm_s
+from .rivals import fcm as fcm
+from .rivals import fcm_s as fcm_s
+from .rivals import fcm_s1 as fcm_s1
+from .rivals import fcm_s2 as fcm_s2
+from .rivals import flicm as flicm
+from .rivals import kwflicm as kwflicm
+from .rivals import lmdklfcm as lmdklfcm

@@ -1,0 +1,144 @@
+"""`grainlab.segment`: any array in, labels out."""
+
+import inspect
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grainlab import segmentation
+from grainlab.checks import InputError, check_arguments, unknown
+from grainlab.segmentation.result import Segmentation
+
+logger = logging.getLogger(__name__)
+
+_LUMA = (299, 587, 114)  # ITU-R BT.601, in thousandths
+
+
+def find_segmenter(method: str, **arguments: Any) -> Callable[..., Segmentation]:
+    """The segmenter of that name, once it is known to accept these arguments."""
+    if method not in segmentation.__all__:
+        raise unknown("method", method, segmentation.__all__)
+    segmenter = getattr(segmentation, method)
+    accepted = inspect.signature(segmenter).parameters
+    for name in arguments.keys() - accepted.keys():
+        raise unknown(f"{method} option", name, list(accepted)[2:])
+    check_arguments(segmenter, arguments)
+    return segmenter
+
+
+@overload
+def segment(
+    image: ArrayLike,
+    n_classes: int,
+    method: str = ...,
+    *,
+    scribbles: ArrayLike | None = ...,
+    details: Literal[False] = ...,
+    **options: Any,
+) -> np.ndarray: ...
+@overload
+def segment(
+    image: ArrayLike,
+    n_classes: int,
+    method: str = ...,
+    *,
+    scribbles: ArrayLike | None = ...,
+    details: Literal[True],
+    **options: Any,
+) -> Segmentation: ...
+def segment(
+    image: ArrayLike,
+    n_classes: int,
+    method: str = "auto",
+    *,
+    scribbles: ArrayLike | None = None,
+    details: bool = False,
+    **options: Any,
+) -> np.ndarray | Segmentation:
+    """Split a noisy image into classes by grey value.
+
+    Parameters
+    ----------
+    image : (rows, columns) or (rows, columns, channels) array
+        Of any real type and range. RGB is converted to grey. Pixels that are NaN, infinite,
+        masked or fully transparent get no class.
+    n_classes : int
+    method : str
+        A name from ``conf/segmenter``. The default needs to be told nothing about the noise.
+    scribbles : (rows, columns) array, optional
+        Known pixels: 0 is unmarked, and each other value stands for one class.
+    details : bool
+        Return a `Segmentation`, with centres in the image's units and memberships.
+    **options
+        Passed to the method, such as ``size=5``.
+
+    Returns
+    -------
+    (rows, columns) int16 array
+        0 is the darkest class, and -1 is no class. A warning is logged if the method stopped
+        before it converged.
+
+    Examples
+    --------
+    >>> segment(np.array([[10, 12, 200], [11, 90, 201]], np.uint8), 3).tolist()
+    [[0, 0, 2], [0, 1, 2]]
+    """
+    segmenter = find_segmenter(method, n_classes=n_classes, **options)
+    grey, low, span = _unit_grey(image)
+    found = segmenter(grey, n_classes, scribbles=scribbles, **options)
+    if not found.converged:
+        logger.warning(
+            "%s did not converge in %d iterations; a larger max_iter allows more",
+            method,
+            found.iterations,
+        )
+    return replace(found, centres=low + span * found.centres) if details else found.labels
+
+
+def _unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:
+    """The grey values stretched to [0, 1], and the offset and span that undo the stretch."""
+    pixels = np.atleast_3d(np.asarray(image))
+    if np.ndim(image) not in (2, 3) or pixels.shape[2] > 4 or not pixels.size:
+        raise InputError(
+            "the image must have shape (rows, columns), or (rows, columns, channels) with up to "
+            f"4 channels, got {np.shape(image)}; segment a stack one page at a time"
+        )
+    if pixels.dtype.kind not in "biuf":
+        raise InputError(f"the image must hold real numbers, got {pixels.dtype}")
+    weights = _LUMA if pixels.shape[2] >= 3 else (1,)
+    steps = _steps(pixels[..., : len(weights)])
+    grey = np.zeros(pixels.shape[:2])
+    with np.errstate(invalid="ignore"):
+        for channel, weight in enumerate(weights):
+            values = pixels[..., channel].astype(float)
+            grey += weight * (np.rint(values * steps) if steps else values)
+    known = np.isfinite(grey) & ~np.atleast_3d(np.ma.getmask(image)).any(axis=2)
+    if pixels.shape[2] > len(weights):
+        known &= pixels[..., -1] != 0
+    grey[~known] = np.nan
+    low = grey.min(where=known, initial=np.inf)
+    span = grey.max(where=known, initial=-np.inf) - low
+    if span > 0:
+        grey -= low
+        grey /= span
+    unit = sum(weights) * (steps or 1)
+    return grey.astype(np.float32), low / unit, span / unit
+
+
+def _steps(pixels: np.ndarray) -> int:
+    """255 or 65535 if these floats are integers divided by that, or else 0.
+
+    Getting the integers back makes every bit depth of one picture give exactly the same labels.
+    """
+    if pixels.dtype.kind == "f":
+        values = pixels[np.isfinite(pixels)]
+        if values.size and values.min() >= 0 and values.max() <= 1:
+            for steps in (255, 65535):
+                whole = np.rint(values * np.float64(steps))
+                if np.allclose(whole / steps, values, rtol=2e-7, atol=0):
+                    return steps
+    return 0

@@ -1,0 +1,71 @@
+"""Baselines from outside the paper: a later fuzzy method, and what a practitioner would do."""
+
+import warnings
+
+import numpy as np
+from scipy import ndimage
+
+from grainlab.checks import Count, InputError, NonNegative, Positive, Window, checked
+from grainlab.segmentation.clustering import MAX_ITER, TOL, plain_clusters
+from grainlab.segmentation.histogram import otsu_centres
+from grainlab.segmentation.result import Segmentation
+from grainlab.segmentation.scene import Classes, Fuzziness, Scene
+
+
+@checked
+def frfcm(
+    image: np.ndarray,
+    n_classes: Classes,
+    *,
+    size: Window = 3,
+    m: Fuzziness = 2.0,
+    max_iter: Count = MAX_ITER,
+    tol: NonNegative = TOL,
+    scribbles: np.ndarray | None = None,
+) -> Segmentation:
+    """Opening and closing by reconstruction, FCM, then a median of each membership (Lei et al.).
+
+    Options are those of `kssfcm_s`.
+    """
+    from skimage.morphology import reconstruction
+
+    scene = Scene.of(image, n_classes, scribbles)
+    opened = reconstruction(ndimage.minimum_filter(scene.grey, size), scene.grey, "dilation")
+    closed = reconstruction(ndimage.maximum_filter(opened, size), opened, "erosion")
+    filtered = Scene(np.ascontiguousarray(closed, np.float32), scene.known, scene.marks, n_classes)
+    found = plain_clusters(filtered, m, max_iter, tol)
+    # The floor is for pixels where no class has a majority and every median is 0.
+    memberships = ndimage.median_filter(found.memberships, size, axes=(1, 2)) + np.float32(1e-12)
+    memberships /= memberships.sum(axis=0)
+    return scene.result(memberships, *found[1:])
+
+
+@checked
+def tv_otsu(
+    image: np.ndarray,
+    n_classes: Classes,
+    *,
+    strength: Positive = 1.5,
+    scribbles: np.ndarray | None = None,
+) -> Segmentation:
+    """Total-variation denoising, then Otsu's thresholds. Memberships are 0 or 1.
+
+    The denoiser's weight is `strength` times scikit-image's estimate of the noise.
+    """
+    from skimage.restoration import denoise_tv_chambolle, estimate_sigma
+
+    if scribbles is not None:
+        raise InputError("tv_otsu cannot learn from scribbles; every other method can")
+    scene = Scene.of(image, n_classes)
+    with warnings.catch_warnings():
+        # It warns of narrow images, and of clean ones, for which its estimate is NaN.
+        warnings.simplefilter("ignore")
+        weight = strength * estimate_sigma(scene.grey)
+    smooth = scene.grey
+    if weight > 1e-6:
+        # The default tolerance can stop within a few passes under heavy noise, and so make
+        # several times the errors.
+        smooth = denoise_tv_chambolle(smooth, weight=weight, eps=1e-6, max_num_iter=200)
+    centres = otsu_centres(smooth[scene.known], n_classes)
+    labels = np.digitize(smooth, (centres[1:] + centres[:-1]) / 2)
+    return scene.result(np.equal.outer(range(n_classes), labels).astype("f4"), centres, 1, True)
