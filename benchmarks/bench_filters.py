@@ -31,7 +31,9 @@ PEERS = [
 
 
 def masked(peer: Callable, image: np.ndarray, mask: np.ndarray, size: int) -> np.ndarray:
-    return np.where(mask, peer(image, size), image)
+    # SciPy's Wiener filter divides by the zero variance of flat windows.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(mask, peer(image, size), image)
 
 
 def transform_every_block(image: np.ndarray) -> np.ndarray:

@@ -31,20 +31,21 @@ class KNN(ClassifierMixin, BaseEstimator):
         X, self.classes_, labels = training_set(self, X, y)
         rows, index = distinct_rows(X)
         self.counts_ = class_counts(index, labels, (len(rows), len(self.classes_)))
-        self.tree_ = KDTree(rows, leafsize=24, balanced_tree=False)
+        self.tree_ = KDTree(rows, leafsize=16, compact_nodes=False, balanced_tree=False)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         """Each class's share of the votes, as (samples, classes)."""
         rows, index = distinct_rows(queries(self, X))
         _, neighbours = self.tree_.query(rows, range(1, min(self.k, self.tree_.n) + 1))
-        sizes = self.counts_.sum(axis=1)
         votes, left = np.zeros((len(rows), len(self.classes_))), np.full(len(rows), self.k)
         for neighbour in neighbours.T:
-            cast = np.minimum(sizes[neighbour], left)
-            votes += self.counts_[neighbour] * (cast / sizes[neighbour])[:, None]
+            counts = self.counts_.take(neighbour, axis=0)
+            size = np.einsum("ij->i", counts)
+            cast = np.minimum(size, left)
+            votes += counts * (cast / size)[:, None]
             left -= cast
-        return (votes / (self.k - left)[:, None])[index]
+        return (votes / (self.k - left)[:, None]).take(index, axis=0)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The class with the most votes; the first of them in a tie."""

@@ -4,7 +4,6 @@ import numba
 import numpy as np
 from sklearn.neighbors import KDTree
 
-_LEAF_SIZE = 16
 _UNDECIDED = -1
 
 
@@ -15,8 +14,8 @@ class ParzenTree:
     inequality at least n · exp(−mean d²), which follows from its centroid and variance.
     """
 
-    def __init__(self, groups: list[np.ndarray]) -> None:
-        self._trees = [KDTree(group, leaf_size=_LEAF_SIZE) for group in groups]
+    def __init__(self, groups: list[np.ndarray], leaf_size: int) -> None:
+        self._trees = [KDTree(group, leaf_size=leaf_size) for group in groups]
         parts, roots, points = [], [0], 0
         for tree in self._trees:
             parts.append(_flatten(tree, roots[-1], points))
@@ -42,7 +41,7 @@ class ParzenTree:
 def _flatten(tree: KDTree, first_node: int, first_point: int) -> tuple[np.ndarray, ...]:
     """A tree's points in its order, and per node (start, stop, child), box, centroid, variance."""
     data, order, nodes, (low, high) = tree.get_arrays()
-    points, start, stop = data[order], nodes["idx_start"], nodes["idx_end"]
+    points, start, stop = data.take(order, axis=0), nodes["idx_start"], nodes["idx_end"]
     # The tree is complete and stored level by level, so its leaves come last.
     inner, count = len(nodes) // 2, (stop - start)[:, None]
     centroid, scatter = np.empty_like(low), np.empty(len(nodes))

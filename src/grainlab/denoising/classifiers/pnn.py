@@ -44,13 +44,15 @@ class PNN(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Arrange each class's samples for fast sums."""
         X, self.classes_, labels = training_set(self, X, y)
-        self.origin_ = X.min(axis=0)
+        low, high = np.array([(column.min(), column.max()) for column in X.T]).T
+        self.origin_ = low
         points = self._scaled(X)
-        groups = [points[labels == label] for label in range(len(self.classes_))]
-        self.tree_ = ParzenTree(groups)
-        shape = np.ceil(points.max(axis=0) / _CELL) + 2 * _MARGIN + 1
+        groups = [points.compress(labels == label, axis=0) for label in range(len(self.classes_))]
+        shape = np.ceil(self._scaled(high) / _CELL) + 2 * _MARGIN + 1
         small = np.log(shape).sum() < np.log(_CELLS_PER_SAMPLE * len(X))
         self.grids_ = [_sums_on_grid(group, shape.astype(int)) for group in groups] if small else []
+        # Close calls add up most nearby terms anyway, so a grid's tree need not be deep.
+        self.tree_ = ParzenTree(groups, leaf_size=512 if small else 16)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -66,13 +68,18 @@ class PNN(ClassifierMixin, BaseEstimator):
         return (X - self.origin_) * (GAUSSIAN_UNIT / self.spread)
 
 
+def _in_cells(points: np.ndarray) -> np.ndarray:
+    """Grid coordinates, as (features, points)."""
+    return np.ascontiguousarray(points.T) / _CELL + _MARGIN
+
+
 def _sums_on_grid(points: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """Quadratic-spline coefficients of the points' sum of units.
 
     A quadratic spline blurs by a variance of ¼ cell² wherever a point lies in its cell. Points
     are spread with one and sums read with another, so the Gaussian between is narrower by both.
     """
-    position = points.T / _CELL + _MARGIN
+    position = _in_cells(points)
     cell = np.rint(position).astype(np.intp)
     offset = position - cell
     shares = (0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2
@@ -87,7 +94,7 @@ def _sums_on_grid(points: np.ndarray, shape: np.ndarray) -> np.ndarray:
 
 def _read_grids(grids: list[np.ndarray], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The leading class at each point, and whether its lead is within the grid's error."""
-    position = points.T / _CELL + _MARGIN
+    position = _in_cells(points)
     sums = np.array([ndimage.map_coordinates(g, position, order=2, prefilter=False) for g in grids])
     close = sums >= sums.max(axis=0) * (1 - 3e-4) - 1e-3
     return sums.argmax(axis=0), close.sum(axis=0) > 1

@@ -39,10 +39,11 @@ def distinct_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     directions = np.sqrt(np.arange(X.shape[1]) + np.pi)
     order = np.argsort(sum(column * w for column, w in zip(X.T, directions, strict=True)))
     ordered = X.take(order, axis=0)
-    new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
+    changes = [column[1:] != column[:-1] for column in ordered.T]
+    new = np.concatenate([[True], np.any(changes, axis=0)])
     index = np.empty(len(X), dtype=np.intp)
     index[order] = np.cumsum(new) - 1
-    return ordered[new], index
+    return ordered.compress(new, axis=0), index
 
 
 def class_counts(groups: np.ndarray, labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
