@@ -1,3 +1,4 @@
+# Gaussian noise, then salt and pepper.
 _target_: grainlab.noise.mixed
 _partial_: true
 sigma: 20  # grey levels of 255

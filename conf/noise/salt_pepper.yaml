@@ -1,3 +1,4 @@
+# Black and white impulses.
 _target_: grainlab.noise.salt_pepper
 _partial_: true
 density: 0.2

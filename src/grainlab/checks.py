@@ -62,20 +62,25 @@ def _or_none(rule: Rule) -> Rule:
 
 
 @functools.cache
-def _rules_by_name(target: Callable[..., Any]) -> dict[str, list[Rule]]:
+def _hints(target: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(target).parameters
-    return {name: _rules(parameter.annotation) for name, parameter in parameters.items()}
+    return {name: parameter.annotation for name, parameter in parameters.items()}
+
+
+def check_value(name: str, value: object, hint: Any) -> None:
+    """Raise `InputError` if a value breaks a rule in an annotation."""
+    for rule in _rules(hint):
+        if not rule.holds(value):
+            raise InputError(f"{name} must be {rule.expects}, got {value!r}")
 
 
 def check_arguments(
     target: Callable[..., Any], arguments: Mapping[str, Any], *, prefix: str = ""
 ) -> None:
     """Raise `InputError` if a value breaks a rule in the annotations of a function or class."""
-    rules = _rules_by_name(target)
+    hints = _hints(target)
     for name, value in arguments.items():
-        for rule in rules.get(name, ()):
-            if not rule.holds(value):
-                raise InputError(f"{prefix}{name} must be {rule.expects}, got {value!r}")
+        check_value(prefix + name, value, hints.get(name))
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:

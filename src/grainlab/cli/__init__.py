@@ -6,6 +6,7 @@ import sys
 import typer
 
 from grainlab.checks import InputError
+from grainlab.cli import browse, experiments
 
 app = typer.Typer(
     help="Experiments on noisy images: detect, restore, segment, sweep and compare.",
@@ -14,6 +15,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command("reproduce")(experiments.reproduce)
+app.command("run")(experiments.run)
+app.command("search")(experiments.search)
+app.command("report")(experiments.report)
+app.command("ui")(browse.ui)
+app.command("list")(browse.list_all)
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from grainlab.images.phantoms import SEGMENTATION_IMAGES
+
 _SIDE = 256
 
 
@@ -48,5 +50,5 @@ def _thumbnail(name: str) -> np.ndarray:
 
 BUNDLED: dict[str, Callable[[], np.ndarray]] = {
     name: partial(_thumbnail, name) for name in PHOTOGRAPHS
-}
+} | SEGMENTATION_IMAGES
 """Loaders by name. Each returns a 2-D float64 image in [0, 1] with 8-bit levels."""

@@ -1,0 +1,50 @@
+"""The commands that show what there is: ``list`` and ``ui``."""
+
+import contextlib
+import signal
+from typing import Annotated
+
+import typer
+
+from grainlab.cli.experiments import Out
+
+
+def list_all(out: Out = None) -> None:
+    """List the experiments, the searches and every config group's options."""
+    from grainlab.images.bundled import BUNDLED
+    from grainlab.lab import catalog
+
+    sections = {"experiments": "experiments"} | {g: f"conf/{g}" for g in catalog.groups()}
+    for title, folder in sections.items():
+        entries = catalog.entries(folder)
+        print(f"{title}:")
+        for name, path in entries.items():
+            print(f"  {name:<20} {catalog.describe(path)}".rstrip())
+    print(f"images:\n  {', '.join(sorted(BUNDLED))}")
+    if out is not None:
+        stored = sorted(path.parent.relative_to(out).as_posix() for path in out.rglob("run.json"))
+        print(f"reports in {out}:\n  {', '.join(stored) or 'none'}")
+
+
+def ui(
+    out: Out = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Port.  [default: 5000, or a free one]")
+    ] = None,
+) -> None:
+    """Serve MLflow's web interface on these results, for this machine only."""
+    from grainlab.lab.request import DEFAULT_OUT
+    from grainlab.lab.tracking.ui import links, serve
+
+    root = out or DEFAULT_OUT
+    paths = links(root)
+    # A closed terminal or a `kill` stops the server as Ctrl-C does.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(ending, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), serve(root, port) as (address, server):
+        for name, path in paths.items():
+            print(f"{name}\n  runs:   {address}{path}")
+            print(f"  charts: {address}{path}&compareRunsMode=CHART", flush=True)
+        if server:
+            typer.echo("Press Ctrl-C to stop.", err=True)
+            raise typer.Exit(server.wait())

@@ -1,0 +1,116 @@
+"""The commands that run experiments and searches, and redraw their reports."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from grainlab.report.page import Report
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Results folder.  [default: results]")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes.  [default: all cores]")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how much work remains.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Recompute stored trials.")]
+NoPictures = Annotated[
+    bool, typer.Option("--no-pictures", help="Keep the images themselves out of the report.")
+]
+
+
+def _command(planner: str, takes: str, summary: str) -> Any:
+    """A command that plans with one function of `grainlab.lab.commands`, then runs the plans."""
+
+    def command(
+        arguments: Annotated[
+            list[str] | None, typer.Argument(metavar=takes, show_default=False)
+        ] = None,
+        out: Out = None,
+        jobs: Jobs = None,
+        dry_run: DryRun = False,
+        fresh: Fresh = False,
+        no_pictures: NoPictures = False,
+    ) -> None:
+        from grainlab.lab import commands
+        from grainlab.lab.request import Request, split_arguments
+
+        names, overrides = split_arguments(arguments or [])
+        request = Request(
+            overrides, out=out, jobs=jobs, fresh=fresh, pictures=not no_pictures, progress=True
+        )
+        planned = getattr(commands, planner)(names, request)
+        if dry_run:
+            print("\n".join(commands.describe(planned, request)))
+        elif not all([_show(report) for report in commands.execute(planned, request)]):  # noqa: C419
+            raise typer.Exit(1)
+
+    command.__doc__ = summary
+    return command
+
+
+reproduce = _command(
+    "plan_reproduction", "[OVERRIDE ...]", "Regenerate both papers' tables, figures and verdicts."
+)
+run = _command(
+    "plan_experiments",
+    "[EXPERIMENT|FILE.yaml ...] [OVERRIDE ...]",
+    """Run experiments, or any combination of settings.
+
+    A comma, range() or glob() makes an axis:
+
+    \b
+      grainlab run classifier=tasom,rbf filter='glob(*)' noise.density=0.2,0.4 seed=0,1,2
+      grainlab run classifiers train=mine.tif test=photos/ --out results/mine
+    """,
+)
+search = _command(
+    "plan_searches",
+    "SEARCH|FILE.yaml [OVERRIDE ...]",
+    """Tune settings with a genetic search.
+
+    \b
+      grainlab search tasom search.population=24 search.generations=10 protocol=pixel
+    """,
+)
+
+
+def report(
+    experiments: Annotated[list[str], typer.Argument(metavar="EXPERIMENT ...")], out: Out = None
+) -> None:
+    """Redraw reports from stored trials, computing nothing."""
+    from grainlab.lab.commands import redraw
+
+    for name in experiments:
+        _show(redraw(name, out))
+
+
+def _show(report: "Report") -> bool:
+    """Print a report's main table and findings, and say whether all of it succeeded."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from grainlab.report.formats import MAX_ROWS, rows_of
+
+    # Wide enough that no number is ever cut short or wrapped.
+    console = Console(markup=False, highlight=False, emoji=False, width=10_000)
+    if report.main:
+        title, main = report.main
+        table = Table(*main.cells, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        rows = rows_of(main.cells)
+        for row in rows[:MAX_ROWS]:
+            table.add_row(*row)
+        console.print(f"\n{title}\n", table, sep="\n")
+        if len(rows) > MAX_ROWS:
+            print(f"... and {len(rows) - MAX_ROWS:,} more rows")
+        print(*main.notes, *report.findings, sep="\n")
+    if failed := int((report.trials["status"] != "ok").sum()):
+        typer.echo(
+            f"{failed} of {len(report.trials)} trials failed; the report gives the causes.",
+            err=True,
+        )
+    print(f"Report: {report.folder / 'report.md'}", flush=True)
+    return report.complete

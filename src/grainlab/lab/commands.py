@@ -1,0 +1,129 @@
+"""Experiments and searches by name, for the command line and for Python."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grainlab.checks import InputError
+from grainlab.lab import catalog
+from grainlab.lab.experiment import Experiment, read_experiment
+from grainlab.lab.request import DEFAULT_OUT, Request, split_arguments
+from grainlab.lab.search.study import PlannedSearch
+from grainlab.lab.session import holding, open_session
+from grainlab.lab.store import Store
+from grainlab.lab.sweep import PlannedSweep, check_views, presentation_for
+from grainlab.report.page import Report, write_report
+from grainlab.report.record import read_record, read_trials
+
+Planned = PlannedSweep | PlannedSearch
+Argument = str | os.PathLike[str]
+
+
+def plan_experiments(names: Sequence[str], request: Request) -> list[Planned]:
+    """Check experiments, given by name or file. With none, the overrides are the grid."""
+    paths = [catalog.find("experiment", "experiments", name) for name in names]
+    planned: list[Planned] = [PlannedSweep(p.stem, read_experiment(p), request) for p in paths]
+    return planned or [PlannedSweep("adhoc", Experiment(), request)]
+
+
+def plan_searches(names: Sequence[str], request: Request) -> list[Planned]:
+    """Check searches, given by name or file."""
+    if not names:
+        raise InputError(
+            f"name a search: one of {', '.join(catalog.entries('conf/search'))}, or a file"
+        )
+    return [PlannedSearch(catalog.find("search", "conf/search", name), request) for name in names]
+
+
+def plan_reproduction(names: Sequence[str], request: Request) -> list[Planned]:
+    """Check every experiment and search that says ``reproduce: true``."""
+    if names:
+        raise InputError(f"reproduce takes no experiment; use `grainlab run {names[0]}`")
+
+    def marked(folder: str) -> list[str]:
+        entries = catalog.entries(folder).items()
+        return [name for name, path in entries if catalog.read_yaml(path).get("reproduce")]
+
+    experiments = plan_experiments(marked("experiments"), request)
+    return experiments + plan_searches(marked("conf/search"), request)
+
+
+def describe(planned: Sequence[Planned], request: Request) -> list[str]:
+    """What `execute` would compute."""
+    with open_session(request, dry_run=True) as session:
+        return [each.describe(session) for each in planned]
+
+
+def execute(planned: Sequence[Planned], request: Request) -> Iterator[Report]:
+    """Run each in turn, yielding its report."""
+    names = [each.name for each in planned]
+    for name in names:
+        if names.count(name) > 1 or name in ("scratch", "mlartifacts"):
+            raise InputError(f"the results folder {name!r} is taken; rename the experiment")
+    with open_session(request) as session:
+        for each in planned:
+            yield each.run(session)
+
+
+def redraw(name: str, out: Path | None) -> Report:
+    """Write a report again from its folder's trials, as its experiment file now describes it."""
+    root = out or DEFAULT_OUT
+    stem = Path(name).stem if name.endswith((".yaml", ".yml")) else name
+    places = [
+        root / folder / each for folder in (".", "scratch") for each in (stem, f"search-{stem}")
+    ]
+    folder = next((place for place in places if (place / "run.json").is_file()), None)
+    if folder is None:
+        raise InputError(f"{root} has no results of {name!r}; make them with `grainlab run`")
+    with holding(root), contextlib.closing(Store(root, create=False)) as store:
+        record = read_record(folder)
+        assert record is not None
+        trials = read_trials(folder, record)
+        if stem != name or name in catalog.entries("experiments"):
+            experiment = read_experiment(catalog.find("experiment", "experiments", name))
+            record.presentation = presentation_for(experiment, record.layout)
+            check_views(record.presentation, list(trials.columns), lenient=True)
+        return write_report(folder, record, trials, store.pictures)
+
+
+def _trials(plan: Any, arguments: Sequence[Argument], options: dict[str, Any]) -> pd.DataFrame:
+    names, overrides = split_arguments(arguments)
+    request = Request(overrides, **options)
+    reports = list(execute(plan(names, request), request))
+    frames = [report.trials.assign(experiment=report.folder.name) for report in reports]
+    return pd.concat(frames, ignore_index=True)
+
+
+def run(*arguments: Argument, **options: Any) -> pd.DataFrame:
+    """Run experiments as ``grainlab run`` does, and return their trials.
+
+    Parameters
+    ----------
+    *arguments
+        Names or files of experiments, and overrides such as ``"noise.density=0.2,0.4"``.
+    **options
+        `out` (the results folder), `jobs` (worker processes; all cores by default), `fresh`
+        (recompute stored trials), `pictures` (draw montages; true by default) and `progress`
+        (show a progress bar).
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows of ``trials.csv``, and an ``experiment`` column. A trial that failed raises
+        nothing: its ``status`` is ``"failed"`` and its ``error`` gives the cause.
+
+    Raises
+    ------
+    InputError
+        For a wrong name, setting or file, before any trial runs.
+    """
+    return _trials(plan_experiments, arguments, options)
+
+
+def search(*arguments: Argument, **options: Any) -> pd.DataFrame:
+    """Run a genetic search as ``grainlab search`` does. Arguments and result are as for `run`."""
+    return _trials(plan_searches, arguments, options)

@@ -1,0 +1,82 @@
+"""Where jobs run. Each option in ``conf/executor/`` names one of these context managers."""
+
+import contextlib
+import functools
+import importlib.util
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from grainlab.checks import InputError, Positive
+from grainlab.lab import isolation, sources
+from grainlab.lab.worker import Job, Result
+
+
+class Pool(NamedTuple):
+    """Starts jobs, and says how many it can run at once."""
+
+    submit: Callable[[Job], Future[list[Result]]]
+    width: Callable[[], int]
+
+
+@contextlib.contextmanager
+def local(command: str, jobs: int) -> Iterator[Pool]:
+    """`jobs` processes on this machine."""
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        yield Pool(functools.partial(threads.submit, isolation.run_isolated), lambda: jobs)
+    finally:
+        isolation.stop(command)
+        threads.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def dask(command: str, jobs: int, *, address: Any, timeout: Positive = 10) -> Iterator[Pool]:
+    """The Dask cluster whose scheduler is at `address`."""
+    _require("distributed")
+    from distributed import Client
+
+    if not address:
+        raise InputError("executor=dask needs executor.address=tcp://HOST:PORT")
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from error
+    with client:
+        executor, expected = client.get_executor(pure=False), sources.versions()
+        try:
+            yield Pool(
+                lambda job: executor.submit(_run_remotely, job, expected),
+                lambda: max(sum(client.nthreads().values()), 1),
+            )
+        finally:
+            client.run(isolation.stop, command, on_error="ignore")
+
+
+@contextlib.contextmanager
+def slurm(command: str, jobs: int, **options: Any) -> Iterator[Pool]:
+    """`jobs` new SLURM jobs, made with `options` for ``dask_jobqueue.SLURMCluster``."""
+    _require("dask_jobqueue")
+    from dask_jobqueue import SLURMCluster
+
+    with SLURMCluster(**options) as cluster:
+        cluster.scale(jobs=jobs)
+        with dask(command, jobs, address=cluster) as pool:
+            yield pool
+
+
+def _require(module: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise InputError("this executor needs grainlab's `dask` extra; install that first")
+
+
+_own_versions = functools.cache(sources.versions)
+
+
+def _run_remotely(job: Job, expected: dict[str, str]) -> list[Result]:
+    """Run a job on a Dask worker, whose numbers count only if its code is the driver's."""
+    found = _own_versions()
+    if other := [name for name in expected if found.get(name) != expected[name]]:
+        listed = "; ".join(f"{name} {found.get(name)}, not {expected[name]}" for name in other)
+        raise InputError(f"a Dask worker has {listed}; install the same versions and restart it")
+    return isolation.run_isolated(job)

@@ -1,0 +1,77 @@
+"""The images that trials name: a bundled name, a file, or a folder of files."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from grainlab.checks import InputError, unknown
+from grainlab.images.bundled import BUNDLED
+from grainlab.images.grey import image_files, read_grey
+
+
+class Image(NamedTuple):
+    """A grey image in [0, 1] and the hash of its pixels."""
+
+    pixels: np.ndarray
+    digest: str
+
+
+def _load(key: str, source: str) -> Image:
+    path = Path(source).expanduser()
+    if source in BUNDLED:
+        pixels = BUNDLED[source]()
+    elif path.is_file():
+        pixels = read_grey(path)
+    elif path.suffix or len(path.parts) > 1:
+        raise InputError(f"{key}: the file {source!r} does not exist")
+    else:
+        raise unknown(f"{key} image (no such file either)", source, BUNDLED)
+    pixels = np.ascontiguousarray(pixels, dtype=np.float64)
+    content = hashlib.sha256(repr(pixels.shape).encode())
+    content.update(pixels.data)
+    return Image(pixels, content.hexdigest()[:16])
+
+
+class Images:
+    """Names, hashes and loads images for one command, keeping only a few in memory."""
+
+    def __init__(self) -> None:
+        self._load = functools.lru_cache(4)(_load)
+        self._in_folder: dict[str, str] = {}
+        self._identities: dict[str, tuple[str, str]] = {}
+        self._owners: dict[str, str] = {}
+
+    def expand(self, sources: list[object]) -> list[str]:
+        """Replace each folder by the image files in and below it."""
+        expanded = []
+        for source in map(str, sources):
+            folder = Path(source).expanduser()
+            if source in BUNDLED or not folder.is_dir():
+                expanded.append(source)
+                continue
+            files = {str(f): f.relative_to(folder).as_posix() for f in image_files(folder)}
+            if not files:
+                raise InputError(f"the folder {source!r} holds no images")
+            self._in_folder |= files
+            expanded += files
+        return expanded
+
+    def identify(self, key: str, source: str) -> tuple[str, str]:
+        """The name that results show for an image, which is never its full path, and its hash."""
+        if source not in self._identities:
+            digest = self._load(key, source).digest
+            name = self._in_folder.get(source, Path(source).name)
+            if self._owners.setdefault(name, digest) != digest:
+                name = f"{name} ({digest[:6]})"
+            self._identities[source] = name, digest
+        return self._identities[source]
+
+    def load(self, key: str, source: str) -> Image:
+        """An image, which must still be the one that was identified."""
+        image = self._load(key, source)
+        if image.digest != self.identify(key, source)[1]:
+            raise InputError(f"{source!r} changed during the run; run the command again")
+        return image

@@ -1,0 +1,69 @@
+"""Worker processes that each belong to one job at a time, so a crash has one known culprit."""
+
+import multiprocessing
+import os
+import re
+import threading
+from collections import defaultdict
+
+from loky import ProcessPoolExecutor
+from loky.process_executor import BrokenProcessPool
+
+from grainlab.lab import worker
+from grainlab.lab.worker import Job, Result
+
+_ONE_THREAD = dict.fromkeys(
+    (f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")), "1"
+) | {"VECLIB_MAXIMUM_THREADS": "1"}
+_IDLE_SECONDS = 300
+
+# Processes serve one command only, so none ever holds the modules of an earlier one.
+_lock = threading.Lock()
+_started: dict[str, list[ProcessPoolExecutor]] = defaultdict(list)
+_idle: dict[str, list[ProcessPoolExecutor]] = defaultdict(list)
+_stopped: set[str] = set()
+
+
+def run_isolated(job: Job) -> list[Result]:
+    """Run a job in a process of its own, and find out which trial kills it if one does."""
+    with _lock:
+        if job.command in _stopped:
+            return []
+        process = _idle[job.command].pop() if _idle[job.command] else _new_process(job.command)
+        future = process.submit(worker.run_job, job)
+    try:
+        results = future.result()
+    except BrokenProcessPool as error:
+        with _lock:
+            if job.command in _stopped:
+                return []
+            _started[job.command].remove(process)
+        if len(job.configs) > 1:
+            alone = (job._replace(configs={key: config}) for key, config in job.configs.items())
+            return [result for each in alone for result in run_isolated(each)]
+        code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
+        cause = "the trial killed its worker process" + (f": {code[1]}" if code else "")
+        return [Result(key, "failed", {}, cause, str(error)) for key in job.configs]
+    with _lock:
+        _idle[job.command].append(process)
+    return results
+
+
+def _new_process(command: str) -> ProcessPoolExecutor:
+    # A Dask worker is a daemon, and Python lets a daemon start no process. Ours end with it.
+    multiprocessing.current_process().daemon = False
+    process = ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, initializer=worker.start, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    _started[command].append(process)
+    return process
+
+
+def stop(command: str) -> None:
+    """End a command's processes at once."""
+    with _lock:
+        _stopped.add(command)
+        _idle.pop(command, None)
+        processes = _started.pop(command, [])
+    for process in processes:
+        process.shutdown(kill_workers=True)

@@ -1,0 +1,99 @@
+"""What a command was asked: its overrides, and where and how to run."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grainlab.checks import InputError, unknown
+from grainlab.lab import targets
+from grainlab.lab.config import bare
+from grainlab.lab.overrides import IMAGE_KEYS, parse_overrides
+from grainlab.lab.plan import Plan
+from grainlab.lab.trial import Planner
+from grainlab.report.record import Record
+from grainlab.report.spec import Layout, Presentation
+
+DEFAULT_OUT = Path("results")
+
+
+def split_arguments(arguments: Iterable[str | os.PathLike[str]]) -> tuple[list[str], list[str]]:
+    """Tell the names of experiments or files from the overrides."""
+    names: list[str] = []
+    overrides: list[str] = []
+    for argument in map(os.fspath, arguments):
+        is_file = argument.endswith((".yaml", ".yml")) and Path(argument).is_file()
+        is_override = ("=" in argument or argument.startswith("~")) and not is_file
+        (overrides if is_override else names).append(argument)
+    return names, overrides
+
+
+class Request:
+    """A command's overrides and options. `grainlab.run` explains the options."""
+
+    def __init__(
+        self,
+        overrides: list[str],
+        *,
+        out: str | os.PathLike[str] | None = None,
+        jobs: int | None = None,
+        fresh: bool = False,
+        pictures: bool = True,
+        progress: bool = False,
+    ) -> None:
+        self.planner = Planner()
+        self.root = DEFAULT_OUT if out is None else Path(out)
+        self.jobs, self.fresh, self.pictures, self.progress = jobs, fresh, pictures, progress
+        self._scratch = out is None and bool(overrides)
+        axes = parse_overrides(overrides, self.planner.composer.files)
+        self.executor = self._executor({k: v for k, v in axes.items() if _is_executor(k)})
+        self.axes = {key: values for key, values in axes.items() if not _is_executor(key)}
+        self.shown_overrides = [
+            f"{key}={','.join(Path(str(path)).absolute().name for path in axes[key])}"
+            if key in IMAGE_KEYS
+            else line
+            for line in overrides
+            if not _is_executor(key := line.partition("=")[0])
+        ]
+
+    def _executor(self, axes: dict[str, list[Any]]) -> dict[str, Any]:
+        settings = one_each(axes)
+        node = self.planner.composer.option("executor", settings.pop("executor", "local"))
+        for key, value in settings.items():
+            name = key.partition(".")[2]
+            if name not in node and not key.startswith("+"):
+                raise unknown(
+                    "setting", key, ["executor", *(f"executor.{k}" for k in node if k[0] != "_")]
+                )
+            node[name] = value
+        targets.check_node("executor", node, targets.locate(node["_target_"]))
+        return node
+
+    def folder(self, name: str) -> Path:
+        """Where a report goes. Overrides with no ``--out`` must not replace the usual one."""
+        return self.root / "scratch" / name if self._scratch else self.root / name
+
+    def record(self, name: str, plan: Plan, layout: Layout, presentation: Presentation) -> Record:
+        """The record of a plan that this request ran."""
+        code = self.planner.code
+        return Record(
+            name=name,
+            overrides=self.shown_overrides,
+            versions=code.versions | code.libraries,
+            config=plan.first_config(),
+            layout=layout,
+            presentation=presentation,
+            pictures=self.pictures,
+        )
+
+
+def _is_executor(key: str) -> bool:
+    return bare(key).split(".")[0] == "executor"
+
+
+def one_each(axes: dict[str, list[Any]]) -> dict[str, Any]:
+    """The values of settings that cannot be swept."""
+    for key, values in axes.items():
+        if len(values) > 1:
+            raise InputError(f"{key} takes one value, got {len(values)}")
+    return {key: values[0] for key, values in axes.items()}

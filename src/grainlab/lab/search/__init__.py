@@ -1,0 +1,1 @@
+"""Genetic search over any settings of any task."""

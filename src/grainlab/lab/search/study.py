@@ -1,0 +1,200 @@
+"""Running a search: evolve on the validation image, then compare the winners on the test image."""
+
+import itertools
+import logging
+import math
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tqdm import tqdm
+
+from grainlab.checks import InputError, unknown
+from grainlab.lab import catalog
+from grainlab.lab.config import assign, flatten
+from grainlab.lab.experiment import validated
+from grainlab.lab.overrides import refuse_if_too_large
+from grainlab.lab.plan import Plan
+from grainlab.lab.request import Request, one_each
+from grainlab.lab.search import genetic, summary
+from grainlab.lab.search.space import Search, decode, probes
+from grainlab.lab.search.summary import Case, Tried
+from grainlab.lab.session import Session
+from grainlab.lab.store import Sweep
+from grainlab.report.page import Report
+from grainlab.report.statistics import direction
+
+logger = logging.getLogger(__name__)
+
+
+def _with_overrides(path: Path, axes: dict[str, list[Any]]) -> Search:
+    """Apply ``search.*`` and ``seed``. A setting that the user fixes leaves the space."""
+    content = validated(Search, catalog.read_yaml(path), path).model_dump()
+    own = {
+        key: values
+        for key, values in axes.items()
+        if key.lstrip("+").split(".")[0] in ("search", "seed")
+    }
+    for key, value in one_each(own).items():
+        if not assign({"search": content}, "search.seed" if key == "seed" else key, value):
+            raise unknown("setting", key, dict(flatten(content, "search.")))
+    for key, values in axes.items():
+        if key not in own:
+            for section in ("space", "each", "settings"):
+                content[section].pop(key, None)
+            content["each"][key] = values
+    return validated(Search, content, path)
+
+
+class PlannedSearch:
+    """A search with the request's overrides applied, checked and ready to run."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.name, self._planner = f"search-{path.stem}", request.planner
+        self._search = search = _with_overrides(path, request.axes)
+        axes = {key: [value] for key, value in search.settings.items()} | search.each
+        asked = one_each({"task": axes.pop("task", [None])})["task"]
+        self._task_name = asked or self._planner.composer.choose_task([*axes, *search.space])
+        task = self._planner.task(self._task_name)
+        self._scored, images = task.images[-1], self._planner.images
+        defaults = self._planner.composer.resolve(self._task_name, {}).config
+        self._tests = images.expand(axes.pop(self._scored, [defaults[self._scored]]))
+        self._validations = images.expand([search.validation])
+        varied = [key for key, values in axes.items() if len(values) > 1]
+        count = math.prod(map(len, axes.values()))
+        self._budget = count * 2 * search.population * search.generations * self._per_genome
+        refuse_if_too_large(self._budget)
+        self._cases = [
+            Case(dict(zip(axes, values, strict=True)), varied)
+            for values in itertools.product(*axes.values())
+        ]
+
+        metrics = [*task.metrics, "total_s"]
+        self._metric = search.metric or metrics[0]
+        if self._metric not in metrics:
+            raise unknown("metric", self._metric, metrics)
+        self._sign = {"maximize": 1, "minimize": -1, None: direction(self._metric)}[
+            search.direction
+        ]
+        genetic.operators(search)
+        self._identity = self._check(task.images)
+
+    @property
+    def _per_genome(self) -> int:
+        return self._search.repeats * len(self._validations)
+
+    def _check(self, image_keys: Sequence[str]) -> list[str]:
+        """Plan the corners of the space, and return those trials' keys."""
+        if clash := self._search.space.keys() & {"seed", *image_keys}:
+            raise InputError(f"a search cannot tune {clash.pop()!r}")
+        plan = Plan(self._planner, self._task_name)
+        for case, probe in itertools.product(self._cases, [{}, *probes(self._search.space)]):
+            for image in self._tests:
+                plan.add({**case.settings, **probe, self._scored: image})
+        for case, control in itertools.product(self._cases, self._search.controls.values()):
+            plan.add({**case.settings, **control, self._scored: self._tests[0]})
+        plan.check(quietly=True)
+        used = {row[f"{key}_hash"]: key for row in plan.rows() for key in image_keys}
+        for image in self._validations:
+            name, digest = self._planner.images.identify("search.validation", image)
+            if digest in used:
+                raise InputError(
+                    f"the validation image {name!r} is also the {used[digest]} image; "
+                    "name another with search.validation=IMAGE"
+                )
+            used[digest] = "validation"
+        return [*used, *(row["trial"] for row in plan.rows())]
+
+    def describe(self, session: Session) -> str:
+        """What a run would compute at most; which genomes arise depends on their results."""
+        return f"{self.name}: at most {self._budget} trials on the validation image, then the test"
+
+    def run(self, session: Session) -> Report:
+        """Search each case by evolution and at random, test the winners and write the report."""
+        search = self._search
+        sweep = session.begin(self.name, [search.model_dump(), self._identity])
+        with session.progress(self.name, self._budget) as bar:
+            for case in self._cases:
+                self._explore(case, session, sweep, bar)
+            bar.total = bar.n
+
+        plan = Plan(self._planner, self._task_name)
+        seeds = range(search.seed, search.seed + search.test_seeds)
+        for case in self._cases:
+            winners = {method: tried.settings for method, tried in case.winners().items()}
+            for label, settings in ({search.baseline: {}} | winners | search.controls).items():
+                for image, seed in itertools.product(self._tests, seeds):
+                    trial = case.settings | settings | {self._scored: image, "seed": seed}
+                    plan.add(trial, {"stage": "test", "candidate": label})
+        layout = plan.layout()
+        shown = [*self._cases[0].varied, "candidate", *({self._scored} & {*layout.axes}), "seed"]
+        session.runner.store.enrol(sweep, plan.named_rows(shown))
+        session.runner.compute(plan)
+
+        findings = summary.Summary(search, self._cases, self._metric, self._sign, layout)
+        defaults = next(plan.rows())
+        record = session.request.record(self.name, plan, layout, findings.presentation(defaults))
+        rows = itertools.chain(plan.rows(), *(case.rows for case in self._cases))
+        report = session.publish(sweep, record, rows, findings.best_files(), findings.curves())
+        report.complete &= all("genetic" in case.winners() for case in self._cases)
+        return report
+
+    def _explore(self, case: Case, session: Session, sweep: Sweep, bar: tqdm) -> None:
+        search = self._search
+
+        def evaluate(
+            method: str, generation: int, genomes: Sequence[Sequence[float]]
+        ) -> list[float]:
+            labels = {"stage": "validation", "candidate": method, "generation": generation}
+            fitnesses = self._evaluate(case, session, sweep, genomes, labels)
+            bar.update(len(genomes) * self._per_genome)
+            return fitnesses
+
+        budget = []
+        for fitnesses in genetic.evolve(search, lambda *batch: evaluate("genetic", *batch)):
+            case.close_generation("genetic", fitnesses)
+            budget.append(len(case.tried["genetic"]) - sum(budget))
+        # Random search gets as many new genomes in each round as evolution tried.
+        rng = random.Random(f"random search {search.seed}")
+        for generation, count in enumerate(budget, 1):
+            genomes = genetic.random_genomes(search, count, rng)
+            case.close_generation("random", evaluate("random", generation, genomes))
+
+    def _evaluate(
+        self,
+        case: Case,
+        session: Session,
+        sweep: Sweep,
+        genomes: Sequence[Sequence[float]],
+        labels: dict[str, Any],
+    ) -> list[float]:
+        search, store = self._search, session.runner.store
+        plan, tried = Plan(self._planner, self._task_name), case.tried[labels["candidate"]]
+        runs = list(
+            itertools.product(self._validations, range(search.seed, search.seed + search.repeats))
+        )
+        batch: list[tuple[tuple[str, ...], dict[str, Any]]] = []
+        for genome in genomes:
+            genes = decode(search.space, genome)
+            try:
+                trials = [
+                    plan.add(case.settings | genes | {self._scored: image, "seed": seed}, labels)
+                    for image, seed in runs
+                ]
+            except InputError as error:
+                logger.warning("a genome is not valid: %s", error)
+                trials = []
+            used = {k: v for k, v in genes.items() if all(t and k not in t.unused for t in trials)}
+            batch.append((tuple(trial.key for trial in trials if trial), used))
+        known = {key for keys in tried for key in keys}
+        rows = [row for row in plan.rows() if row["trial"] not in known]
+        name = ", ".join(filter(None, [case.label, "{candidate} {generation}".format(**labels)]))
+        store.enrol(sweep, ((f"{name}.{index}", row) for index, row in enumerate(rows, 1)))
+        case.rows += rows
+        session.runner.compute(plan)
+        for keys, genes in batch:
+            values = [store.result(key).metrics.get(self._metric, math.nan) for key in keys]
+            tried.setdefault(keys, Tried(genes, self._sign * fmean(values or [math.nan])))
+        return [tried[keys].fitness for keys, _ in batch]

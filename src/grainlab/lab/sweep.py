@@ -1,0 +1,105 @@
+"""Running an experiment: plan its grid, compute what is missing and write its report."""
+
+import logging
+from collections.abc import Sequence
+
+from grainlab.checks import unknown
+from grainlab.lab.experiment import Experiment
+from grainlab.lab.grid import Grid
+from grainlab.lab.overrides import refuse_if_too_large
+from grainlab.lab.plan import Plan
+from grainlab.lab.request import Request, one_each
+from grainlab.lab.session import Session
+from grainlab.lab.sources import digest
+from grainlab.report import automatic, samples
+from grainlab.report.page import Report
+from grainlab.report.spec import Layout, Montage, Presentation
+
+logger = logging.getLogger(__name__)
+
+
+def presentation_for(experiment: Experiment, layout: Layout) -> Presentation:
+    """An experiment's own report, with the automatic tables and figures if it lists none."""
+    own = experiment.presentation()
+    if own.tables or own.figures:
+        return own
+    made = automatic.present(layout)
+    return own.model_copy(update={"tables": made.tables, "figures": made.figures})
+
+
+def check_views(presentation: Presentation, columns: Sequence[str], lenient: bool) -> None:
+    """Refuse a column that the trials lack. `lenient` excuses a method's own settings."""
+    for view in presentation.views():
+        for key, _ in view.conditions():
+            excused = getattr(view, "data", None) or (lenient and "." in key)
+            if key not in columns and not excused:
+                raise unknown("column in a table, figure or claim:", key, columns)
+
+
+class PlannedSweep:
+    """An experiment with the request's overrides applied, checked and ready to run."""
+
+    def __init__(self, name: str, experiment: Experiment, request: Request) -> None:
+        self.name, planner = name, request.planner
+        written = Grid.read(experiment.grid, planner.composer.files)
+        fixed = {key: [value] for key, value in experiment.settings.items()}
+        grid = Grid(fixed | written.axes, written.cases).override(request.axes)
+        for keys in experiment.pair:
+            grid = grid.pair(keys)
+        asked = one_each({"task": grid.axes.pop("task", [None])})["task"]
+        task_name = asked or planner.composer.choose_task(grid.settings())
+        self.plan = plan = Plan(planner, task_name, experiment.exclude)
+        grid = grid.map_values(
+            lambda key, values: planner.images.expand(values) if key in plan.task.images else values
+        )
+        refuse_if_too_large(grid.size())
+        for labels, settings in grid.points():
+            plan.add(settings, labels)
+        plan.check()
+
+        self.layout = plan.layout()
+        self.presentation = presentation_for(experiment, self.layout)
+        self._check_report(written, lenient=bool(request.axes))
+        montages = [
+            f for f in self.presentation.figures if isinstance(f, Montage) and request.pictures
+        ]
+        self._pictured = {row["trial"] for m in montages for row in samples.choose(m, plan.rows())}
+        self._pictures_required = bool(experiment.figures)
+
+    def _check_report(self, written: Grid, *, lenient: bool) -> None:
+        labels = written.labels()
+        columns = [*self.plan.columns, *written.settings(), *labels, *self.layout.metrics]
+        check_views(self.presentation, columns, lenient)
+        for view in self.presentation.views():
+            for key, values in view.conditions():
+                values[:] = [self.plan.planner.canonical(key, value) for value in values]
+                for value in values if key in labels else ():
+                    if value is not None and str(value) not in labels[key]:
+                        raise unknown(key, value, labels[key])
+
+    def _lacking_pictures(self, session: Session) -> set[str]:
+        """Stored trials that must run again for a montage that the experiment asks for."""
+        store = session.runner.store
+        stored = (key for key in self._pictured if store.state(key)[1] == "ok")
+        return {key for key in stored if self._pictures_required and not store.pictures(key)}
+
+    def describe(self, session: Session) -> str:
+        """What a run would compute."""
+        trials, trainings = session.runner.remaining(self.plan, self._lacking_pictures(session))
+        remaining = f"{trials} trials and {trainings} trainings remain"
+        return f"{self.name}: {self.plan.size} trials in all; {remaining}"
+
+    def run(self, session: Session) -> Report:
+        """Compute the missing trials and write the report."""
+        identity = ""
+        for row in self.plan.rows():
+            identity = digest(identity, row["trial"])
+        sweep, runner = session.begin(self.name, identity), session.runner
+        runner.store.enrol(sweep, self.plan.named_rows())
+        redo = self._lacking_pictures(session)
+        missing = runner.remaining(self.plan, redo).trials
+        logger.info("%s: %d trials, %d to compute", self.name, self.plan.size, missing)
+        with session.progress(self.name, missing) as bar:
+            runner.compute(self.plan, pictured=self._pictured, redo=redo, advance=bar.update)
+        record = session.request.record(self.name, self.plan, self.layout, self.presentation)
+        return session.publish(sweep, record, self.plan.rows())

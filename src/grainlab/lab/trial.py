@@ -1,0 +1,107 @@
+"""From settings to a checked trial, whose key covers everything that its numbers depend on."""
+
+import functools
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grainlab.checks import InputError, Natural, check_value, unknown
+from grainlab.lab import targets
+from grainlab.lab.config import Composer, Config, Settings, bare, flatten, option_label
+from grainlab.lab.inputs import Images
+from grainlab.lab.sources import Code, digest, file_digest
+from grainlab.lab.tasks import Task
+
+
+class Trial(NamedTuple):
+    """One resolved config.
+
+    Trials with the same `training` share a trained model, and those with the same `job` share
+    all but their last stage. `row` holds every setting under its override name, and `unused`
+    the settings that this trial's methods have no key for.
+    """
+
+    key: str
+    training: str
+    job: str
+    config: Config
+    row: dict[str, Any]
+    unused: list[str]
+
+
+class Planner:
+    """Makes the trials of one command. It runs no method, so a broken one cannot harm it."""
+
+    def __init__(self) -> None:
+        targets.find_user_modules()
+        self.composer, self.images, self.code = Composer(), Images(), Code()
+        self.locate = functools.cache(targets.locate)
+        self._check = functools.lru_cache(4096)(self._check_node)
+        self._file = functools.lru_cache(4096)(_file_hash)
+
+    def task(self, name: str) -> Task:
+        """The task that a file in ``conf/task/`` names."""
+        return self.locate(self.composer.resolve(name, {}).config["_task_"])
+
+    def trial(self, task_name: str, settings: Settings) -> Trial:
+        """Resolve and check one combination of settings."""
+        resolved = self.composer.resolve(task_name, settings)
+        task: Task = self.locate(resolved.config["_task_"])
+        if pinned := task.pin(resolved.config):
+            resolved = self.composer.resolve(task_name, {**settings, **pinned})
+        config = resolved.config
+        row = resolved.options | {key: _scalar(value) for key, value in flatten(config)}
+        for key, hint in {"seed": Natural, **task.limits}.items():
+            check_value(key, row.get(key), hint)
+        for group in resolved.options.keys() & {*task.methods, "noise"}:
+            if "_target_" not in config[group]:
+                raise InputError(f"{group} {resolved.options[group]!r} needs a _target_")
+        nodes = dict(targets.target_nodes(config))
+        for path, node in nodes.items():
+            self._check(path, json.dumps(node))
+
+        identity = dict(config)
+        for key in task.images:
+            config[key] = str(config[key])
+            row[key], row[f"{key}_hash"] = self.images.identify(key, config[key])
+            identity[key] = row[f"{key}_hash"]
+        named = (value for key, value in flatten(config) if key not in task.images)
+        files = [self._file(value) for value in named if isinstance(value, str)]
+        code = self.code.fingerprint(
+            frozenset([config["_task_"], *(node["_target_"] for node in nodes.values())])
+        )
+        shared = {key: value for key, value in identity.items() if key not in task.evaluated}
+        trained = {key: value for key, value in shared.items() if key not in task.tested}
+        key = digest(identity, code, list(filter(None, files)))
+        return Trial(key, digest(trained), digest(shared), config, row, resolved.unused)
+
+    def _check_node(self, path: str, text: str) -> None:
+        node = json.loads(text)
+        targets.check_node(path, node, self.locate(node["_target_"]))
+
+    def unknown_setting(self, key: str, known: Mapping[str, Any]) -> InputError:
+        """The error for a setting that no trial has a key for."""
+        error = unknown("setting", bare(key), known)
+        is_new_argument = "." in key and "did you mean" not in str(error)
+        if is_new_argument:
+            group = bare(key).split(".")[0]
+            own = [name for name in known if name.startswith(f"{group}.")] or known
+            return InputError(f"{unknown('setting', key, own)}; or add it with +{key}=VALUE")
+        return error
+
+    def canonical(self, key: str, value: Any) -> Any:
+        """A value as rows show it, checking it if it names an option."""
+        if key not in self.composer.files or value in ("none", None):
+            return value
+        return option_label(self.composer.check_option(key, value))
+
+
+def _scalar(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list) else value
+
+
+def _file_hash(value: str) -> str:
+    """The hash of a file that a setting names, such as a method's weights."""
+    return file_digest(Path(value)) if os.path.isfile(value) else ""  # noqa: PTH113 (any length)

@@ -1,0 +1,114 @@
+"""What runs inside a worker process: a job's trials, each ending in a result."""
+
+import functools
+import io
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grainlab.lab.config import Config
+from grainlab.lab.sources import Source, SourceImporter
+from grainlab.lab.targets import locate
+from grainlab.lab.tasks import Inputs, Task
+
+_PICTURE_SIDE = 512
+
+
+class Job(NamedTuple):
+    """Trials that share all but their last stage, with all that a worker needs to run them."""
+
+    command: str
+    training: str
+    configs: dict[str, Config]
+    pictured: frozenset[str]
+    inputs: Inputs
+    sources: dict[str, Source]
+
+
+class Result(NamedTuple):
+    """A trial's outcome. `status` is ``ok`` or ``failed``; `error` is the cause in one line."""
+
+    key: str
+    status: str
+    metrics: dict[str, float]
+    error: str = ""
+    trace: str = ""
+    pictures: bytes | None = None
+
+
+_importer = SourceImporter()
+_last_trained: dict[str, Any] = {}
+
+
+def start(parent: int) -> None:
+    """Set up a worker process, which ends with its parent and leaves Ctrl-C to it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.3)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+    sys.meta_path.insert(0, _importer)
+    # What a method prints must not mix with the results on standard output.
+    os.dup2(2, 1)
+
+
+def run_job(job: Job) -> list[Result]:
+    """Run a job. An exception fails the trials that it touches and no others."""
+    _importer.sources |= job.sources
+    first = next(iter(job.configs.values()))
+    try:
+        task: Task = locate(first["_task_"])
+        if job.training not in _last_trained:
+            _last_trained.clear()
+            _seed_globals(first, 0)
+            _last_trained[job.training] = task.train(first, job.inputs) if task.train else None
+        _seed_globals(first, 1)
+        prepared = task.prepare(first, job.inputs, _last_trained[job.training])
+    except (Exception, SystemExit) as error:
+        return [_failure(key, error) for key in job.configs]
+    return list(map(functools.partial(_evaluate, task, job, prepared), job.configs))
+
+
+def _evaluate(task: Task, job: Job, prepared: Any, key: str) -> Result:
+    try:
+        _seed_globals(job.configs[key], 2)
+        outcome = task.evaluate(job.configs[key], prepared)
+        metrics = {name: float(value) for name, value in outcome.metrics.items()}
+        metrics["total_s"] = sum(value for name, value in metrics.items() if name.endswith("_s"))
+        pictures = _pack(outcome.pictures) if key in job.pictured else None
+    except (Exception, SystemExit) as error:
+        return _failure(key, error)
+    return Result(key, "ok", metrics, pictures=pictures)
+
+
+def _seed_globals(config: Config, stage: int) -> None:
+    """Make even a method that draws from the global generators independent of the job order."""
+    np.random.seed([config["seed"] % 2**32, stage])  # noqa: NPY002
+    random.seed(f"{config['seed']} {stage}")
+
+
+def _failure(key: str, error: BaseException) -> Result:
+    cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+    return Result(key, "failed", {}, cause, "".join(traceback.format_exception(error)))
+
+
+def _pack(pictures: dict[str, np.ndarray]) -> bytes:
+    """8-bit pictures as one archive. Large ones are cropped, since scaling would hide the noise."""
+    crops: dict[str, Any] = {}
+    for caption, picture in pictures.items():
+        top, left = (max(side - _PICTURE_SIDE, 0) // 2 for side in picture.shape[:2])
+        crop = np.nan_to_num(picture[top : top + _PICTURE_SIDE, left : left + _PICTURE_SIDE] * 1.0)
+        crops[caption] = np.rint(255 * crop.clip(0, 1)).astype(np.uint8)
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **crops)
+    return archive.getvalue()
