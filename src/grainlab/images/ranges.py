@@ -5,6 +5,8 @@ import numpy as np
 # The whites of common encodings: floats from 0 to 1, and 8, 10, 12, 14 and 16 bits.
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
 _LEAST_USE = 1 / 8
+_SAMPLES = 10_000
+_MOST_REACH = 1000
 
 
 def extremes(pixels: np.ndarray) -> tuple[float, float]:
@@ -34,4 +36,33 @@ def nominal_range(pixels: np.ndarray) -> tuple[float, float]:
         fills = high - low >= _LEAST_USE * (white - black) or high == low
         if black <= low and high <= white and fills:
             return float(black), float(white)
+    return _widened(low, high)
+
+
+def working_range(pixels: np.ndarray) -> tuple[float, float]:
+    """The values that a restorer sees as 0 and 1: 0 and 255 for 8 bits, or else the extremes.
+
+    A no-data value such as -3e38 would leave the picture no precision, so the range reaches at
+    most a thousand times as far as the picture's own.
+
+    Examples
+    --------
+    >>> working_range(np.array([np.nan, -4.0, 6.0]))
+    (-4.0, 6.0)
+    """
+    if pixels.dtype == np.uint8:
+        return 0.0, 255.0
+    low, high = extremes(pixels)
+    if pixels.dtype.itemsize > 2:
+        levels = np.unique(pixels.flat[:: pixels.size // _SAMPLES | 1])
+        levels = levels[np.isfinite(levels)]
+        if (tail := len(levels) // 10) > 0:
+            dark, bright = float(levels[tail]), float(levels[-1 - tail])
+            reach = _MOST_REACH * (bright - dark)
+            low, high = max(low, dark - reach), min(high, bright + reach)
+    return _widened(low, high)
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    """A constant image still needs a range to divide by."""
     return low, high if high > low else low + max(1.0, abs(low))

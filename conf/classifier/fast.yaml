@@ -1,0 +1,3 @@
+# Blind statistical detector of salt and pepper, random values and sensor spots.
+_target_: grainlab.denoising.restorers.fast.detect
+_partial_: true

@@ -1,0 +1,152 @@
+"""A fill that reads only unflagged pixels: a smooth surface through them, bent along edges."""
+
+import numba
+import numpy as np
+
+from grainlab.checks import Natural, checked
+
+_PAD = 3
+_SMOOTH_SWEEPS, _DIRECTED_SWEEPS = 10, 8
+_OVER_RELAXATION = 1.3
+_TENSION = 0.1  # A little of Laplace's equation keeps wide holes from bulging.
+_CUBIC = 0.15  # 0 is linear and 1/6 is cubic, which rings a little.
+_DIAGONAL = 0.8
+_FLAT = 0.04  # Bends below this share of the range, in all, are grain and favour no direction.
+
+
+@checked
+def interpolate(image: np.ndarray, mask: np.ndarray, *, rounds: Natural = 2) -> np.ndarray:
+    """Fill the masked pixels by edge-directed biharmonic interpolation.
+
+    A biharmonic surface through the unmasked pixels is found from coarse to fine. Each round
+    then measures how much it bends along the rows, columns and diagonals near a masked pixel,
+    and interpolates again, mostly along the directions that bend least.
+
+    Parameters
+    ----------
+    image : (rows, columns) array
+    mask : (rows, columns) bool array
+        The pixels to replace. Their values are never read, unless every pixel is masked.
+    rounds : int
+        Edge-directed rounds; 0 leaves the plain biharmonic surface.
+
+    Returns
+    -------
+    (rows, columns) array
+        Filled values stay within the range of the unmasked ones.
+
+    Examples
+    --------
+    >>> ramp = np.tile(np.arange(9) / 8, (9, 1))
+    >>> mask = np.zeros((9, 9), bool)
+    >>> mask[4, 4] = True
+    >>> print(interpolate(np.where(mask, 1.0, ramp), mask)[4, 4].round(3))
+    0.5
+    """
+    if mask.all() or not mask.any():
+        return np.array(image, np.float64)
+    padded = _fill(image, np.ascontiguousarray(mask, bool), rounds)
+    return np.ascontiguousarray(padded[_PAD:-_PAD, _PAD:-_PAD])
+
+
+def _fill(image: np.ndarray, mask: np.ndarray, rounds: int) -> np.ndarray:
+    """The filled image, padded. Holes too wide for relaxation start from a half-size fill."""
+    padded = np.pad(np.asarray(image, np.float64), _PAD, "edge")
+    padded = np.ascontiguousarray(padded)
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    low, high, deep = _start_from_neighbours(padded, mask, rows, columns)
+    if deep.any():
+        coarse = _fill(*_halve(image, mask), 0)
+        y, x = rows[deep], columns[deep]
+        # The four coarse pixels around a fine one; relaxation evens out the steps.
+        near = [coarse[(y + i) // 2 + _PAD, (x + j) // 2 + _PAD] for i in (-1, 1) for j in (-1, 1)]
+        padded[y + _PAD, x + _PAD] = np.mean(near, axis=0)
+    _relax(padded, (rows + _PAD) * padded.shape[1] + columns + _PAD, low, high, rounds)
+    return padded
+
+
+def _halve(image: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the unmasked pixels in each 2×2 block, and the blocks that have none."""
+
+    def block_sums(values: np.ndarray) -> np.ndarray:
+        even = np.pad(values, [(0, side % 2) for side in values.shape])
+        return even[::2, ::2] + even[::2, 1::2] + even[1::2, ::2] + even[1::2, 1::2]
+
+    counts = block_sums((~mask).astype(np.uint8))
+    return block_sums(np.where(mask, 0.0, image)) / np.maximum(counts, 1), counts == 0
+
+
+@numba.njit(cache=True, nogil=True)
+def _start_from_neighbours(
+    padded: np.ndarray, mask: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> tuple[float, float, np.ndarray]:
+    """Set each hole to its unmasked neighbours' mean; return their range and who has none."""
+    height, width = mask.shape
+    low, high = np.inf, -np.inf
+    deep = np.zeros(rows.size, np.bool_)
+    for n in range(rows.size):
+        total, count = 0.0, 0
+        for y in range(max(rows[n] - 1, 0), min(rows[n] + 2, height)):
+            for x in range(max(columns[n] - 1, 0), min(columns[n] + 2, width)):
+                if not mask[y, x]:
+                    value = padded[y + _PAD, x + _PAD]
+                    low, high = min(low, value), max(high, value)
+                    total += value
+                    count += 1
+        deep[n] = count == 0
+        padded[rows[n] + _PAD, columns[n] + _PAD] = total / max(count, 1)
+    return low, high, deep
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _relax(padded: np.ndarray, holes: np.ndarray, low: float, high: float, rounds: int) -> None:
+    """Gauss-Seidel sweeps over the holes, which are flat indices into the padded image."""
+    u, w = padded.ravel(), padded.shape[1]
+    steps = (1, w, w + 1, w - 1)
+    weights = np.empty((holes.size, 4), np.float32)
+    straightness = np.empty(4)
+    floor = (_FLAT * (high - low)) ** 2 + 1e-30
+    for _ in range(_SMOOTH_SWEEPS):
+        _extend_edges(padded)
+        for i in holes:
+            sides = _pair(u, i, 1) + _pair(u, i, w)
+            corners = _pair(u, i, w + 1) + _pair(u, i, w - 1)
+            far = _pair(u, i, 2) + _pair(u, i, 2 * w)
+            value = ((8 + _TENSION) * sides - 2 * corners - far) / (20 + 4 * _TENSION)
+            u[i] = min(max(u[i] + _OVER_RELAXATION * (value - u[i]), low), high)
+    for _ in range(rounds):
+        _extend_edges(padded)
+        for n, i in enumerate(holes):
+            for d, step in enumerate(steps):
+                bend = floor
+                for row in range(i - 2 * w, i + 3 * w, w):
+                    for k in range(-2, 3):
+                        bend += (_pair(u, row + k, step) - 2 * u[np.uintp(row + k)]) ** 2
+                straightness[d] = (1 if d < 2 else _DIAGONAL) / bend**2
+            total = straightness.sum()
+            for d in range(4):
+                weights[n, d] = straightness[d] / total
+        for _ in range(_DIRECTED_SWEEPS):
+            for n, i in enumerate(holes):
+                value = 0.0
+                for d, step in enumerate(steps):
+                    near = _pair(u, i, step)
+                    value += weights[n, d] * (near / 2 + _CUBIC * (near - _pair(u, i, 2 * step)))
+                u[i] = min(max(value, low), high)
+
+
+@numba.njit(inline="always")
+def _pair(u: np.ndarray, i: int, step: int) -> float:
+    # Unsigned indices spare Numba its test for negative ones.
+    return u[np.uintp(i - step)] + u[np.uintp(i + step)]
+
+
+@numba.njit(cache=True, nogil=True)
+def _extend_edges(padded: np.ndarray) -> None:
+    height, width = padded.shape
+    for k in range(_PAD):
+        for y in range(_PAD, height - _PAD):
+            padded[y, k], padded[y, -1 - k] = padded[y, _PAD], padded[y, -1 - _PAD]
+    for k in range(_PAD):
+        for x in range(width):
+            padded[k, x], padded[-1 - k, x] = padded[_PAD, x], padded[-1 - _PAD, x]

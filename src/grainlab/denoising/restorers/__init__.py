@@ -1,0 +1,1 @@
+"""Blind restoration: methods that find and repair impulses, told nothing of the noise."""

@@ -1,0 +1,174 @@
+"""Run a restorer on a page of any dtype, value range and size."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from grainlab.images.ranges import working_range
+
+Restore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Fill = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Window = tuple[slice, slice]
+
+TILE, MARGIN = 1536, 32
+
+
+@dataclass(frozen=True)
+class Restorer:
+    """A method, as two functions of one tile.
+
+    Images are (rows, columns, channels) float64 arrays in [0, 1] without alpha, and masks are
+    boolean arrays of the same shape. Only the masked values of a result are used.
+
+    Attributes
+    ----------
+    restore
+        ``(image, missing) -> (restored, mask)``: find the corrupt values, and repair them and
+        the `missing` ones, which hold a copy of their nearest neighbour.
+    fill
+        ``(image, mask) -> restored``: repair values that are known to be bad.
+    """
+
+    restore: Restore
+    fill: Fill
+
+
+def by_channel(restore: Restore, fill: Fill) -> Restorer:
+    """A restorer that gives each channel to functions of 2-D images."""
+
+    def planes(*arrays: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        return zip(*(np.moveaxis(array, 2, 0) for array in arrays), strict=True)
+
+    def restore_all(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        images, masks = zip(*itertools.starmap(restore, planes(image, missing)), strict=True)
+        return np.dstack(images), np.dstack(masks)
+
+    def fill_all(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        return np.dstack(list(itertools.starmap(fill, planes(image, mask))))
+
+    return Restorer(restore_all, fill_all)
+
+
+def restore_page(
+    pixels: np.ndarray,
+    restorer: Restorer,
+    *,
+    bad: np.ndarray | None = None,
+    fill_nan: bool = False,
+    progress: Callable[[float], object] = lambda share: None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Restore one page, a tile at a time.
+
+    Parameters
+    ----------
+    pixels : (rows, columns, channels) array
+        Colour channels only, in any real dtype and range.
+    restorer
+        The method.
+    bad : bool array that broadcasts to `pixels`, optional
+        Values to repair in place of those that the method would find.
+    fill_nan
+        Whether to repair NaN and infinity too. They are never read, either way.
+    progress
+        Called after each tile with its share of the page.
+
+    Returns
+    -------
+    restored : array like `pixels`
+        Equal to `pixels`, bit for bit, outside the mask.
+    mask : bool array
+        The values that were changed.
+    """
+    restored, changed = pixels.copy(), np.zeros(pixels.shape, bool)
+    low, high = working_range(pixels)
+    if bad is not None:
+        bad = np.broadcast_to(bad, pixels.shape)
+        low, high = working_range(pixels[~bad])
+    # Grey saved as colour is one channel, and stays grey.
+    channels = slice(1 if _is_grey(pixels) and (bad is None or _is_grey(bad)) else None)
+    tiles = list(_tiles(pixels.shape))
+    for outer, inner in tiles:
+        tile = pixels[outer][..., channels]
+        missing = ~np.isfinite(tile)
+        image = _to_unit(tile, missing, low, high)
+        if bad is None:
+            values, mask = restorer.restore(image, missing)
+            mask = mask & ~missing
+        else:
+            mask = bad[outer][..., channels]
+            values = restorer.fill(image, mask | missing)
+        if fill_nan:
+            mask = mask | missing
+        # A channel with nothing to read cannot be repaired.
+        mask = (mask & ~missing.all(axis=(0, 1)) & np.isfinite(values))[inner]
+        new = _from_unit(values[inner][mask], low, high, pixels.dtype)
+        differs = new != tile[inner][mask]
+        mask[mask] = differs
+        repeats = pixels.shape[2] // tile.shape[2]
+        changed[outer][inner] = mask
+        restored[outer][inner][changed[outer][inner]] = new[differs].repeat(repeats)
+        progress(1 / len(tiles))
+    if fill_nan and len(tiles) > 1:
+        _fill_wide_gaps(restored, changed)
+    return restored, changed
+
+
+def _is_grey(pixels: np.ndarray) -> bool:
+    first, *others = np.moveaxis(pixels, 2, 0)
+    return all(np.array_equal(first, other, equal_nan=True) for other in others)
+
+
+def _tiles(shape: tuple[int, ...]) -> Iterator[tuple[Window, Window]]:
+    """Tiles of even size: each one's window with its margin, and its own part of that window."""
+
+    def spans(length: int) -> list[tuple[slice, slice]]:
+        edges = np.linspace(0, length, math.ceil(length / TILE) + 1).astype(int)
+        return [
+            (
+                slice(first := max(start - MARGIN, 0), stop + MARGIN),
+                slice(start - first, stop - first),
+            )
+            for start, stop in itertools.pairwise(edges)
+        ]
+
+    for (rows, own_rows), (columns, own_columns) in itertools.product(*map(spans, shape[:2])):
+        yield (rows, columns), (own_rows, own_columns)
+
+
+def _copy_nearest(image: np.ndarray, missing: np.ndarray) -> None:
+    """Give each missing value that of the nearest pixel in its channel that has one."""
+    for plane, gaps in zip(np.moveaxis(image, 2, 0), np.moveaxis(missing, 2, 0), strict=True):
+        if gaps.any() and not gaps.all():
+            _, nearest = ndimage.distance_transform_cdt(gaps, return_indices=True)
+            plane[gaps] = plane[tuple(nearest[:, gaps])]
+
+
+def _fill_wide_gaps(restored: np.ndarray, changed: np.ndarray) -> None:
+    """Fill the gaps that covered whole tiles."""
+    gaps = ~np.isfinite(restored)
+    _copy_nearest(restored, gaps)
+    changed |= gaps & np.isfinite(restored)
+
+
+def _to_unit(tile: np.ndarray, missing: np.ndarray, low: float, high: float) -> np.ndarray:
+    with np.errstate(invalid="ignore", over="ignore"):
+        image = np.subtract(tile, low, dtype=np.float64, order="C")
+        image /= high - low
+    if missing.any():
+        image[missing] = 0
+        _copy_nearest(image, missing)
+    return image.clip(0, 1, out=image)
+
+
+def _from_unit(values: np.ndarray, low: float, high: float, dtype: np.dtype) -> np.ndarray:
+    scaled = values.astype(np.float64).clip(0, 1) * (high - low) + low
+    if dtype.kind == "f":
+        return scaled.astype(dtype)
+    # The greatest 64-bit integers round up, out of their type, as floats.
+    return (
+        np.rint(scaled).clip(None, np.nextafter(2.0 ** (64 - (dtype.kind == "i")), 0)).astype(dtype)
+    )

@@ -1,0 +1,152 @@
+"""Salt and pepper: the pixels at an image's extreme values that are not true black or white.
+
+Noise strikes a pixel whatever its neighbours are. So the share of black pixels among
+neighbourhoods with nothing dark in them is the density of pepper, and any kind of neighbourhood
+in which black is much commoner than that holds true black. White is treated alike.
+"""
+
+import functools
+import math
+
+import numba
+import numpy as np
+from scipy import ndimage
+
+_LEVELS = 8  # Octaves of the distance from an extreme to the nearest of the other neighbours.
+_FAR = 3  # The octaves down to an eighth of the range.
+# Neighbours at the same extreme: beside, diagonal, in line through the pixel; at the other; level.
+_CONTEXTS = (5, 5, 2, 3, _LEVELS)
+_EVIDENCE = 14.0  # Log odds against chance that make a run of extremes part of the picture.
+_SPARSE = 0.01
+_LEAST_DENSITY, _LEAST_COUNT = 2e-4, 4
+
+
+def find_salt_and_pepper(image: np.ndarray) -> np.ndarray:
+    """Flag salt and pepper in a 2-D image that spans 0 to 1; nothing if it is too rare to tell."""
+    sides = (image == 0, image == 1)
+    shares = [np.count_nonzero(side) / image.size for side in sides]
+    mask = np.zeros(image.shape, bool)
+    if sum(shares) * image.size < _LEAST_COUNT or min(image.shape) < 2:
+        return mask
+    two_level = bool((sides[0] | sides[1]).all())
+    contexts = [_contexts(_symbols(values)) for values in (image, 1 - image)]
+    densities = [
+        _density(side, kinds, share, min(shares), two_level=two_level)
+        for side, kinds, share in zip(sides, contexts, shares, strict=True)
+    ]
+    if not 0 < sum(densities) < 0.99:
+        return mask
+    for side, kinds, density in zip(sides, contexts, densities, strict=True):
+        if density:
+            mask[side] = ~_is_picture(side, kinds, density, sum(densities) - density)
+    if sum(densities) > _SPARSE:
+        mask &= ~_solid(*sides, *densities)
+    return mask
+
+
+def _symbols(distance: np.ndarray) -> np.ndarray:
+    """Each pixel's octave of distance from 0, then codes for 1 and for 0 itself; padded."""
+    octave = (126 - (distance.view(np.int32) >> 23)).clip(0, _LEVELS - 1).astype(np.uint8)
+    octave[distance == 1] = 16
+    octave[distance == 0] = 32
+    return np.pad(octave, 1, "reflect")
+
+
+@numba.njit(cache=True, nogil=True)
+def _contexts(symbols: np.ndarray) -> np.ndarray:
+    """Each pixel's kind of neighbourhood, as a flat index into `_CONTEXTS`."""
+    contexts = np.empty((symbols.shape[0] - 2, symbols.shape[1] - 2), np.uint16)
+    for y in range(contexts.shape[0]):
+        top, row, bottom = symbols[y], symbols[y + 1], symbols[y + 2]
+        for x in range(contexts.shape[1]):
+            n, s, w, e = top[x + 1], bottom[x + 1], row[x], row[x + 2]
+            nw, se, ne, sw = top[x], bottom[x + 2], top[x + 2], bottom[x]
+            beside = (n >> 5) + (s >> 5) + (w >> 5) + (e >> 5)
+            diagonal = (nw >> 5) + (se >> 5) + (ne >> 5) + (sw >> 5)
+            in_line = ((n & s) | (w & e) | (nw & se) | (ne & sw)) >> 5
+            other = ((n | s | w | e | nw | se | ne | sw) >> 4) & 1
+            only_extremes = min(n, s, w, e, nw, se, ne, sw) >= 16
+            level = max(n & 15, s & 15, w & 15, e & 15, nw & 15, se & 15, ne & 15, sw & 15)
+            kind = ((beside * 5 + diagonal) * 2 + in_line) * 3 + (2 if only_extremes else other)
+            contexts[y, x] = kind * _LEVELS + level
+    return contexts
+
+
+def _count(kinds: np.ndarray, side: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """For each kind of neighbourhood, the extreme pixels and all the pixels that have it."""
+    return [
+        np.bincount(chosen, minlength=math.prod(shape)).reshape(shape)
+        for chosen in (kinds[side], kinds.ravel())
+    ]
+
+
+def _density(
+    side: np.ndarray,
+    kinds: np.ndarray,
+    share: float,
+    rarer_share: float,
+    *,
+    two_level: bool,
+) -> float:
+    """The density of noise at one extreme, which `share` of all pixels have."""
+    hits, totals = _count(kinds, side, _CONTEXTS)
+    alone_hits, alone = hits[0, 0, 0], totals[0, 0, 0]
+    # In a dark picture no neighbourhood is far from black, and the furthest half must serve.
+    by_level = alone.sum(axis=0).cumsum()
+    far = max(_FAR, int(np.searchsorted(by_level, by_level[-1] / 2)) + 1)
+    # Pixels beside the other extreme show the density even if only part of the image is noisy.
+    groups = [(alone_hits[k:, :far].sum(), alone[k:, :far].sum()) for k in (0, 1)]
+    found, seen = max(
+        groups, key=lambda group: (group[0] - 3 * math.sqrt(group[0])) / (group[1] + 1)
+    )
+    density = (found + 4 * rarer_share) / (seen + 4)
+    # The plain share is exact unless the picture has true extremes, so use it where it agrees.
+    density = min(max(share, density), density + 3 * math.sqrt(density / (seen + 4)))
+    if two_level:
+        # The dots of a halftone stand alone too, but never fall where noise would also fall.
+        ceiling = ((hits + 3 * np.sqrt(hits) + 5) / (totals + 1e-9)).min()
+        density = 0.0 if ceiling < density / 2 else density
+    if density < _SPARSE and found:
+        # Full stops and glints lie near other marks; sparse noise also lands in the open.
+        found = np.count_nonzero(side & (_crowd(side) == 0))
+        density *= found > groups[0][0] / 4
+    enough = density >= _LEAST_DENSITY and (found >= _LEAST_COUNT or density > 0.1)
+    return float(density) if enough else 0.0
+
+
+def _crowd(side: np.ndarray) -> np.ndarray:
+    """How many other pixels of each 7×7 window are at this extreme."""
+    padded = np.pad(side, 3).view(np.uint8)
+    down = functools.reduce(np.add, (padded[k : k + side.shape[0]] for k in range(7)))
+    return functools.reduce(np.add, (down[:, k : k + side.shape[1]] for k in range(7))) - side
+
+
+def _is_picture(side: np.ndarray, kinds: np.ndarray, density: float, other: float) -> np.ndarray:
+    """For each extreme pixel, whether its like are more often true than noise."""
+    crowd, usual = _crowd(side), 48 * density
+    kinds = kinds * np.uint16(3)
+    for deviations in (1, 3):
+        kinds += crowd > usual + deviations * (math.sqrt(usual * (1 - density)) + 1)
+    hits, totals = _count(kinds, side, (3 * math.prod(_CONTEXTS),))
+    even_odds = density + (1 - density - other) * density / (density + 1 - other)
+    expected = even_odds * totals
+    return (hits - 0.99 > expected + 2 * np.sqrt(expected * (1 - even_odds)))[kinds[side]]
+
+
+def _solid(black: np.ndarray, white: np.ndarray, pepper: float, salt: float) -> np.ndarray:
+    """True black and white in areas and lines that dense noise hides from a 3×3 window."""
+    density = pepper + salt
+    length = math.ceil(_EVIDENCE / -math.log(density)) | 1
+    extreme = black | white
+    area = ndimage.minimum_filter(extreme, math.ceil(math.sqrt(length)) | 1, mode="mirror")
+    lines = [ndimage.minimum_filter1d(extreme, length, axis, mode="mirror") for axis in (0, 1)]
+    # Beyond the noise's own bias, the votes of a true area lean its way by 1 - density.
+    votes = black.astype(np.float32) - white - np.float32(pepper - salt)
+    side = math.ceil(3 / (1 - density) - 1) | 1
+    kept = np.zeros(black.shape, bool)
+    windows = [(area, side), (lines[0] & ~area, (length, 1)), (lines[1] & ~area, (1, length))]
+    for inside, window in windows:
+        if inside.any():
+            leans_black = ndimage.uniform_filter(votes, window, mode="mirror") > 0
+            kept |= inside & (black == leans_black)
+    return kept

@@ -1,0 +1,101 @@
+"""The `fast` restorer: three statistical detectors and an edge-directed fill."""
+
+import numpy as np
+
+from grainlab.denoising.filters.interpolation import interpolate
+from grainlab.denoising.restorers.arrays import by_channel
+from grainlab.denoising.restorers.extremes import find_salt_and_pepper
+from grainlab.denoising.restorers.impulses import find_impulses, survey
+from grainlab.denoising.restorers.spots import find_spots
+from grainlab.denoising.windows import window_median
+
+# Values are rounded to this many steps, so that rounding errors in the input change no verdict.
+_STEPS = 65535 * 16
+_COARSEST_STEP = (
+    1 / 24
+)  # With fewer levels an image holds counts or labels, and a step is no impulse.
+_LEAST_DENSITY = 1e-4
+_MOST_FOR_SPOTS = 0.2  # Past this share of filled pixels, too little grain is left to measure.
+
+
+def detect(image: np.ndarray) -> np.ndarray:
+    """Flag salt and pepper, random-valued impulses and sensor spots in a 2-D image.
+
+    Nothing needs to be known of the noise, and the image's scale does not matter.
+
+    Examples
+    --------
+    >>> image = np.tile(np.linspace(0.2, 0.6, 16), (16, 1))
+    >>> image[0, 3] = 0.9
+    >>> np.argwhere(detect(image)).tolist()
+    [[0, 3]]
+    """
+    return _detect(image, np.zeros(image.shape, bool))
+
+
+def restore_plane(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Repair a 2-D image and its `missing` pixels; return it and the mask of corrupt pixels."""
+    mask = _detect(image, missing)
+    return fill_plane(image, mask | missing), mask
+
+
+def fill_plane(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Interpolate the masked pixels of a 2-D image. A two-level drawing keeps its two levels."""
+    filled = interpolate(image, mask)
+    if mask.any() and _has_two_levels(filled, mask):
+        low, high = filled.min(), filled.max()
+        return np.where(filled > (low + high) / 2, high, low)
+    return filled
+
+
+FAST = by_channel(restore_plane, fill_plane)
+
+
+def _stretch(image: np.ndarray) -> np.ndarray:
+    """The image from exactly 0 to exactly 1, as float32."""
+    low, high = image.min(), image.max()
+    steps = np.subtract(image, low, dtype=np.float64, order="C")
+    steps *= _STEPS / ((high - low) or 1)
+    return np.rint(steps, out=steps).astype(np.float32) / np.float32(_STEPS)
+
+
+def _level_step(image: np.ndarray) -> float:
+    """The step between an image's common levels, or a tiny one if they are not discrete."""
+    levels, counts = np.unique(image.ravel()[:: image.size // 20_000 | 1], return_counts=True)
+    common = levels[counts >= 5]
+    return float(np.diff(common).min()) if len(common) >= 4 else 1e-5
+
+
+def _holds_counts(image: np.ndarray) -> bool:
+    """Whether an image is a few photons a pixel, whose zeros are as true as its ones."""
+    if _level_step(image) < _COARSEST_STEP:
+        return False
+    between = (image > 0) & (image < 1)
+    differ = (image[:, 1:] != image[:, :-1])[between[:, 1:] & between[:, :-1]]
+    return bool(differ.sum() > 0.4 * differ.size)
+
+
+def _has_two_levels(image: np.ndarray, ignored: np.ndarray) -> bool:
+    return bool(((image == image.min()) | (image == image.max()) | ignored).all())
+
+
+def _median(image: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(window_median(image, 5), np.float32)
+
+
+def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """Run each detector on what the one before it has repaired."""
+    work = _stretch(image)
+    mask = missing.copy() if _holds_counts(work) else find_salt_and_pepper(work) | missing
+    if mask.any():
+        # Salt may lie far outside the picture's own range, which the next stages need.
+        work = _stretch(interpolate(work, mask, rounds=0))
+    background, step = _median(work), _level_step(work[~mask])
+    continuous = step < _COARSEST_STEP and not _has_two_levels(work, mask)
+    if continuous and (density := survey(work, ~mask)) > _LEAST_DENSITY:
+        impulses = find_impulses(work, background, ~mask, density)
+        mask |= impulses
+        np.copyto(work, background, where=impulses)
+    if mask.mean() < _MOST_FOR_SPOTS:
+        mask |= find_spots(work, background, step, found=np.count_nonzero(mask & ~missing))
+    return mask & ~missing
