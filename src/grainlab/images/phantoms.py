@@ -111,3 +111,5 @@ TRUE_LABELS: dict[str, Callable[[], np.ndarray]] = {
     "mni": partial(_mni, "labels"),
 }
 """Loaders of the true classes, darkest first, of the images that have them."""
+
+CLASS_COUNTS = {name: len(levels) for name, (_, levels) in PHANTOMS.items()} | {"mni": 3}

@@ -4,7 +4,7 @@ import numpy as np
 
 from grainlab.checks import Count, checked
 from grainlab.segmentation.clustering import plain_clusters
-from grainlab.segmentation.grain import measure_grain
+from grainlab.segmentation.grain import coarse_grain, measure_grain
 from grainlab.segmentation.histogram import class_medians
 from grainlab.segmentation.regions import flat_regions
 from grainlab.segmentation.result import Segmentation
@@ -50,7 +50,10 @@ def auto(
     if np.count_nonzero(scene.known) < _FEWEST_PIXELS:
         return scene.result(*plain_clusters(scene))
     grain = measure_grain(scene.grey, scene.known)
-    if (flat := flat_regions(scene, grain, max_iter)) is not None:
+    flat = flat_regions(scene, grain, max_iter)
+    if flat is None and (coarse := coarse_grain(grain)) is not None:
+        flat = flat_regions(scene, coarse, max_iter)
+    if flat is not None:
         memberships, iterations, converged = flat
     else:
         memberships, _, iterations, converged, _ = shaded_classes(scene, grain)

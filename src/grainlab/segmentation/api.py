@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Literal, overload
 
@@ -18,15 +18,18 @@ logger = logging.getLogger(__name__)
 _LUMA = (299, 587, 114)  # ITU-R BT.601, in thousandths
 
 
-def find_segmenter(method: str, **arguments: Any) -> Callable[..., Segmentation]:
+def find_segmenter(
+    method: str, n_classes: int, options: Mapping[str, Any]
+) -> Callable[..., Segmentation]:
     """The segmenter of that name, once it is known to accept these arguments."""
-    if method not in segmentation.__all__:
-        raise unknown("method", method, segmentation.__all__)
+    methods = vars(segmentation)["__all__"]
+    if method not in methods:
+        raise unknown("method", method, methods)
     segmenter = getattr(segmentation, method)
-    accepted = inspect.signature(segmenter).parameters
-    for name in arguments.keys() - accepted.keys():
-        raise unknown(f"{method} option", name, list(accepted)[2:])
-    check_arguments(segmenter, arguments)
+    accepted = inspect.signature(segmenter).parameters.keys() - {"image", "n_classes", "scribbles"}
+    for name in options.keys() - accepted:
+        raise unknown(f"{method} option", name, accepted)
+    check_arguments(segmenter, {"n_classes": n_classes, **options})
     return segmenter
 
 
@@ -87,7 +90,7 @@ def segment(
     >>> segment(np.array([[10, 12, 200], [11, 90, 201]], np.uint8), 3).tolist()
     [[0, 0, 2], [0, 1, 2]]
     """
-    segmenter = find_segmenter(method, n_classes=n_classes, **options)
+    segmenter = find_segmenter(method, n_classes, options)
     grey, low, span = _unit_grey(image)
     found = segmenter(grey, n_classes, scribbles=scribbles, **options)
     if not found.converged:

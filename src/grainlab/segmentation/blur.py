@@ -12,7 +12,7 @@ def blur(planes: np.ndarray, sigma: float, *, hollow: bool = False) -> np.ndarra
     It equals `scipy.ndimage.gaussian_filter` with ``truncate=2.5``, but uses vector instructions.
     """
     taps = _taps(sigma)
-    stack = np.require(planes, np.float32, "CW").reshape(-1, *planes.shape[-2:])
+    stack = np.require(planes, np.float32, ["C", "W"]).reshape(-1, *planes.shape[-2:])
     rows, columns = (_mirrored(n, len(taps) - 1) for n in stack.shape[1:])
     out = np.empty_like(stack)
     _convolve(stack, taps, rows, columns, out)

@@ -123,7 +123,8 @@ def _iterate(
     )
     rows, columns = (np.pad(np.arange(n), terms.size // 2, "symmetric") for n in grey.shape)
     old, new = start.memberships, np.empty_like(start.memberships)
-    centres, objective, converged = start.centres.astype(float), [], False
+    centres, converged = start.centres.astype(float), False
+    objective: list[float] = []
     while not converged and len(objective) < max_iter:
         extra = NO_PLANES if penalty is None else penalty(old, centres)
         moved, settled, value = sweep(

@@ -1,6 +1,6 @@
 """What an image tells of its own noise: which pixels are impulses, and how grainy the rest are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -29,6 +29,8 @@ class Grain:
         Shares of the pixels that noise set to 0 and to 1.
     density : float
         Share of the known pixels that are not trusted.
+    width : int
+        The distance in pixels at which the noise is independent.
     """
 
     grey: np.ndarray
@@ -38,6 +40,7 @@ class Grain:
     pepper: float
     salt: float
     density: float
+    width: int = 1
 
 
 def measure_grain(image: np.ndarray, known: np.ndarray) -> Grain:
@@ -52,6 +55,20 @@ def measure_grain(image: np.ndarray, known: np.ndarray) -> Grain:
         filled = _fill(grey, trusted)
         sigma = _sigma(filled, trusted)
     return Grain(grey, trusted, filled, sigma, pepper, salt, 1 - trusted.sum() / known.sum())
+
+
+def coarse_grain(grain: Grain) -> Grain | None:
+    """The reading in which detail a few pixels wide is noise too, if there is much of it.
+
+    Resampling and tomography leave such noise, but gravel looks the same.
+    """
+    details = (_detail(grain.filled, grain.trusted, lag) for lag in (1, 4))
+    fine, coarse = (_deviation(sample(detail)[sample(usable)]) for detail, usable in details)
+    # Noise is everywhere, so the calm parts must have their share of it.
+    if coarse < max(1.2 * fine, 0.03) or grain.sigma < max(0.6 * fine, 0.004):
+        return None
+    width = round(1.5 * (coarse / max(fine, coarse / 10)) ** 0.7)
+    return replace(grain, sigma=coarse, width=width)
 
 
 def sample(plane: np.ndarray) -> np.ndarray:
@@ -131,19 +148,29 @@ def _fill(grey: np.ndarray, trusted: np.ndarray) -> np.ndarray:
     return np.where(trusted, grey, total / weight)
 
 
-def _sigma(filled: np.ndarray, trusted: np.ndarray) -> float:
-    """The median diagonal detail, taken where clipping hides least and the picture adds least."""
-    detail, usable = filled, trusted
+def _detail(filled: np.ndarray, trusted: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray]:
+    """Diagonal differences `lag` apart, scaled to equal white noise, and where they are usable."""
     for _ in range(2):
-        if len(detail) > 1:
-            detail, usable = (detail[1:] - detail[:-1]) * 0.5**0.5, usable[1:] & usable[:-1]
-        detail, usable = detail.T, usable.T
-    block = np.s_[: detail.shape[0], : detail.shape[1]]
-    usable = sample(usable)
+        if len(filled) > lag:
+            filled = (filled[lag:] - filled[:-lag]) * 0.5**0.5
+            trusted = trusted[lag:] & trusted[:-lag]
+        filled, trusted = filled.T, trusted.T
+    return filled, trusted
+
+
+def _deviation(values: np.ndarray) -> float:
+    """The standard deviation of centred normal values, unmoved by outliers."""
+    return float(np.median(np.abs(values))) / 0.6745 if values.size else 0.0
+
+
+def _sigma(filled: np.ndarray, trusted: np.ndarray) -> float:
+    """The finest detail's deviation, where clipping hides least and the picture adds least."""
+    detail, usable = _detail(filled, trusted, 1)
+    block, usable = np.s_[: detail.shape[0], : detail.shape[1]], sample(usable)
     if not usable.any():
         return 0.0
     clipped = sample(blur((filled == 0) | (filled == 1), 4.0)[block])[usable]
     busy = sample(blur(np.square(blur(filled, 1.0) - blur(filled, 2.0)), 2.0)[block])[usable]
     clear = clipped <= np.quantile(clipped, 0.3) + 0.02
     calm = clear & (busy <= np.quantile(busy[clear], 0.4))
-    return float(np.median(np.abs(sample(detail)[usable][calm]))) / 0.6745
+    return _deviation(sample(detail)[usable][calm])

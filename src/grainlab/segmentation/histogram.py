@@ -19,7 +19,8 @@ def otsu_centres(
     >>> otsu_centres(np.array([0, 0.1, 0.5, 0.9, 1]), 3).round(2).tolist()
     [0.05, 0.5, 0.95]
     """
-    counts, edges = np.histogram(values, _BINS, weights=weights)
+    limits = (np.float64(values.min()), np.float64(values.max()) + 1e-9)
+    counts, edges = np.histogram(values.astype(float), _BINS, limits, weights=weights)
     # The floor leaves no class empty, however few bins are filled.
     counts = counts.astype(float) ** power + 1e-9
     mass = np.concatenate([[0], np.cumsum(counts)])

@@ -29,7 +29,8 @@ class Terms(NamedTuple):
     size: int = 0  # side of the window whose mean membership is the prior
 
 
-@_step
+# Reordering its sums would cancel away 1 - exp(-t) for small t.
+@njit(fastmath=_FLAGS - {"reassoc"}, forceinline=True)
 def _decay(t: np.float32) -> tuple[np.float32, np.float32]:
     """exp(-t) and 1 - exp(-t), both to float32 precision. A call to exp would not vectorise."""
     t = min(t, f32(60))
@@ -202,7 +203,7 @@ def sweep(
                 row_objective += w * distance[k, j]
             pulls[k] += row_pull
             masses[k] += row_mass
-            objective += row_objective
+            objective += float(row_objective)
             if not moved:
                 for j in range(width):
                     moved |= (abs(u[j] - before[j]) >= limit) & (count[j] > 0)

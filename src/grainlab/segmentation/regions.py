@@ -25,19 +25,24 @@ def flat_regions(scene: Scene, grain: Grain, max_iter: int) -> tuple[np.ndarray,
     shares = np.equal.outer(np.arange(scene.n_classes), labels).astype(np.float32)
     evidence, flow = np.empty_like(shares), np.zeros((2, *shares.shape), np.float32)
     # A small image needs a wider allowance for chance.
-    flat = 0.012 + 0.8 / np.sqrt(np.count_nonzero(scene.known))
+    flat = grain.width * (0.006 + 0.6 / np.sqrt(np.count_nonzero(scene.known)))
     rounds, settled = 0, False
     while not settled and rounds < max_iter:
         clarity = _weigh(scene, bins, labels, evidence)
-        partition(evidence, shares, flow, 0.9 * clarity**0.3, _PASSES)
+        partition(evidence, shares, flow, 0.9 * clarity**0.3 * grain.width, _PASSES)
         previous, labels = labels, likeliest(shares)
         rounds, settled = rounds + 1, bool(np.mean(labels != previous) < _SETTLED)
-        if rounds == 2 and _texture(scene, grain, labels) > 4 * flat:
+        if rounds % 2 == 0 and _texture(scene, grain, labels) > 6 * flat:
             return None
     del flow
     if _texture(scene, grain, labels) > flat:
         return None
     clarity = _weigh(scene, bins, labels, evidence)
+    if grain.width > 1:
+        # Taken for noise, a texture leaves no distinct classes behind.
+        if clarity < 0.3 or min(np.mean(labels == k) for k in range(scene.n_classes)) < 0.003:
+            return None
+        evidence /= grain.width
     _pin_exact_pixels(scene, grain, labels, evidence)
     for _ in range(2):
         _smooth_boundaries(shares, evidence, clarity)
@@ -46,7 +51,8 @@ def flat_regions(scene: Scene, grain: Grain, max_iter: int) -> tuple[np.ndarray,
 
 def _first_labels(scene: Scene, grain: Grain) -> np.ndarray:
     """Denoise hard, and split a histogram in which small classes count more and edges less."""
-    weight = 1.5 * grain.sigma / np.sqrt(1.01 - grain.density) + 0.4 * grain.density + 0.02
+    sigma = grain.width * grain.sigma / np.sqrt(1.01 - grain.density)
+    weight = 1.5 * sigma + 0.4 * grain.density + 0.02
     smooth = blur(flatten(grain.filled, weight, 50), 0.7)
     slope = sample(np.abs(smooth - blur(smooth, 1.5)))
     weights = sample(scene.known) / (1 + np.square(slope / (4 * np.median(slope) + 1e-3)))
@@ -78,7 +84,7 @@ def _weigh(scene: Scene, bins: np.ndarray, labels: np.ndarray, evidence: np.ndar
     table = np.pad(np.log(chances), ((0, 0), (0, 1))).astype(np.float32)
     np.take(table, bins, axis=1, out=evidence, mode="clip")
     if scene.marks is not None:
-        _pin(evidence, scene.marks, 2 * _CERTAIN)
+        _pin(evidence, scene.marks, 20 * _CERTAIN)
     overlap = np.sqrt(chances) @ np.sqrt(chances).T
     np.fill_diagonal(overlap, 0)
     return float(np.clip(-np.log(overlap.max()), 0.01, 2)) / 0.15
@@ -119,9 +125,10 @@ def _texture(scene: Scene, grain: Grain, labels: np.ndarray) -> float:
 
     Heavy impulses would drown that, so it is also measured without the ends of the range.
     """
-    scores = []
-    for used in (scene.known, scene.known & (grain.grey > 0) & (grain.grey < 1)):
-        residual = grain.grey * used
+    apart = np.s_[:: grain.width, :: grain.width]
+    grey, known, labels, scores = grain.grey[apart], scene.known[apart], labels[apart], []
+    for used in (known, known & (grey > 0) & (grey < 1)):
+        residual = grey * used
         for k in range(scene.n_classes):
             members = used & (labels == k)
             residual -= members * np.float32(np.sum(residual * members) / max(members.sum(), 1))

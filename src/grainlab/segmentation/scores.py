@@ -27,7 +27,8 @@ def segmentation_scores(
 
     Examples
     --------
-    >>> scores = segmentation_scores(np.array([0, 0, 0, 1]), np.array([0, 1.0]), np.array([1, 1, 0, 0]))
+    >>> reference, labels = np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])
+    >>> scores = segmentation_scores(reference, np.array([0.0, 1.0]), labels)
     >>> scores["accuracy"], round(scores["psnr"], 2)
     (0.75, 6.02)
     """

@@ -1,11 +1,14 @@
 """Segmentation of a shaded or textured image: denoise it gently, then cluster its grey values."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import fft
 
+from grainlab.segmentation.blur import blur
 from grainlab.segmentation.clustering import Clusters, memberships_at, plain_clusters
-from grainlab.segmentation.grain import Grain
-from grainlab.segmentation.scene import Scene
+from grainlab.segmentation.grain import Grain, sample
+from grainlab.segmentation.scene import Scene, likeliest
 from grainlab.segmentation.variation import flatten
 
 _BLOCK = 8
@@ -15,23 +18,41 @@ _LEVELS = 2040
 
 def shaded_classes(scene: Scene, grain: Grain) -> Clusters:
     """FCM of the denoised image. A scribbled class stays at the mean of its scribbles."""
-    smooth = grain.filled
     # Interpolation copies each trusted pixel's noise into the impulses around it.
     sigma = grain.sigma / np.sqrt(1 - min(grain.density, 0.9))
-    if sigma > 0.004:
-        smooth = _wiener(smooth, flatten(smooth, (0.6 + sigma) * sigma, 40), 0.9 * sigma)
-        # Few distinct values let FCM work on a short histogram.
-        smooth = (np.rint(smooth * _LEVELS) / _LEVELS).astype(np.float32)
+    grainy = sigma > 0.004
+    smooth = _denoise(grain.filled, sigma) if grainy else grain.filled
     # Interpolated pixels lack the picture's extremes, so they have no say in the centres.
-    voters = grain.trusted if grain.trusted.any() else scene.known
-    found = plain_clusters(Scene(smooth, voters, None, scene.n_classes))
+    denoised = Scene(smooth, grain.trusted, None, scene.n_classes)
+    found = plain_clusters(denoised)
+    if grainy and scene.n_classes > 2:
+        voters = grain.trusted & ~_ramps(smooth, found)
+        found = plain_clusters(replace(denoised, known=voters))
     if scene.marks is None:
         return found
     centres = scene.marked_centres(smooth, found.centres)
-    memberships = memberships_at(Scene(smooth, voters, None, scene.n_classes), centres)
-    marked = scene.marks >= 0
+    memberships, marked = memberships_at(denoised, centres), scene.marks >= 0
     memberships[:, marked] = np.equal.outer(range(scene.n_classes), scene.marks[marked])
     return found._replace(memberships=memberships, centres=centres)
+
+
+def _denoise(image: np.ndarray, sigma: float) -> np.ndarray:
+    smooth = _wiener(image, flatten(image, (0.7 + 0.5 * sigma) * sigma, 40), sigma)
+    # A threshold suffers more from leftover noise than from a little blur.
+    smooth = blur(smooth, round(3 * sigma, 1) or 0.1)
+    # Few distinct values let FCM work on a short histogram.
+    return np.rint(smooth * _LEVELS) / _LEVELS
+
+
+def _ramps(smooth: np.ndarray, found: Clusters) -> np.ndarray:
+    """Steep pixels of the middle classes: blurred edges, which would drag those centres away."""
+    labels = likeliest(found.memberships)
+    middle = (labels != found.centres.argmin()) & (labels != found.centres.argmax())
+    soft = np.pad(blur(smooth, 1.0), 1, "edge")
+    slope = np.square(soft[2:, 1:-1] - soft[:-2, 1:-1]) + np.square(
+        soft[1:-1, 2:] - soft[1:-1, :-2]
+    )
+    return middle & (slope > np.quantile(sample(slope), 0.85))
 
 
 def _wiener(image: np.ndarray, pilot: np.ndarray, sigma: float) -> np.ndarray:

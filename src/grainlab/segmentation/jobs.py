@@ -1,0 +1,88 @@
+"""Segmenting image files, a page at a time."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grainlab.checks import InputError
+from grainlab.images.batch import Job, Output
+from grainlab.images.files import page_writer, read_pages
+from grainlab.images.grey import to_grey
+from grainlab.images.pages import Metadata, Page
+from grainlab.segmentation.api import segment
+from grainlab.segmentation.pictures import label_writer, overlay
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One page's classes. `marks` gives the class of each scribble value, from 1 upwards."""
+
+    centres: np.ndarray
+    areas: np.ndarray
+    unclassified: int
+    marks: list[int]
+
+
+def plan_outputs(
+    labels: Path, overlay: Path | None, memberships: Path | None, n_classes: int
+) -> dict[str, Output]:
+    """What `segment_file` writes, for `plan_jobs`."""
+    if not labels.is_dir() and labels.suffix.lower() not in ("", ".png", ".tif", ".tiff"):
+        raise InputError(f"{labels}: labels are written as .png or .tif, which keep them exact")
+    byte, real = np.dtype(np.uint8), np.dtype(np.float32)
+    # Asking for alpha narrows the formats in a folder to those two.
+    outputs = {"labels": Output(labels, lambda h: replace(h, dtype=byte, space="grey", alpha=True))}
+    if overlay:
+        outputs["overlay"] = Output(
+            overlay, lambda h: replace(h, dtype=byte, space="rgb", alpha=False)
+        )
+    if memberships:
+        outputs["memberships"] = Output(
+            memberships,
+            lambda h: replace(
+                h, dtype=real, space="grey", alpha=False, n_pages=h.n_pages * n_classes
+            ),
+        )
+    return outputs
+
+
+def segment_file(
+    job: Job, n_classes: int, scribbles: np.ndarray | None, options: Mapping[str, Any]
+) -> list[Summary]:
+    """Segment each page of a file on its own, with `options` for `segment`, and write the job."""
+    n_pages, summaries = job.header.n_pages, []
+    if job.header.space != "grey":
+        logger.info("%s: colour is converted to grey", job.source)
+    with ExitStack() as stack:
+        write_labels = stack.enter_context(label_writer(job.targets["labels"], n_pages, n_classes))
+        write = {
+            name: stack.enter_context(page_writer(job.targets[name], count))
+            for name, count in (("overlay", n_pages), ("memberships", n_pages * n_classes))
+            if name in job.targets
+        }
+        for page in read_pages(job.source):
+            pixels = page.pixels if page.space in ("grey", "rgb") else to_grey(page)
+            found = segment(pixels, n_classes, scribbles=scribbles, details=True, **options)
+            metadata = Metadata(dpi=page.metadata.dpi)
+            write_labels(found.labels, metadata)
+            if "overlay" in write:
+                picture = overlay(to_grey(page), found.labels, n_classes)
+                write["overlay"](Page(picture, "rgb", metadata))
+            for plane in found.memberships if "memberships" in write else ():
+                write["memberships"](Page(plane, metadata=metadata))
+            unclassified = int(np.count_nonzero(found.labels < 0))
+            marks = [] if scribbles is None else _classes_of_marks(scribbles, found.labels)
+            summaries.append(Summary(found.centres, found.areas, unclassified, marks))
+    return summaries
+
+
+def _classes_of_marks(scribbles: np.ndarray, labels: np.ndarray) -> list[int]:
+    under = (labels[scribbles == mark] for mark in range(1, scribbles.max() + 1))
+    return [int(np.bincount(classes + 1).argmax()) - 1 for classes in under]

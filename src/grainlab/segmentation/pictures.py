@@ -1,0 +1,80 @@
+"""Segmentations as pictures, and scribbles from them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from PIL import Image
+
+from grainlab.checks import InputError
+from grainlab.images.files import atomic, page_writer, read_page
+from grainlab.images.formats import format_of
+from grainlab.images.pages import Metadata, Page
+
+NO_CLASS = 255
+"""What a label file holds where the library's labels hold -1."""
+
+
+def palette(n_classes: int) -> np.ndarray:
+    """256 RGB colours: from dark blue to yellow for the classes, and black for `NO_CLASS`."""
+    colours = np.zeros((256, 3), np.uint8)
+    colours[:n_classes] = colormaps["viridis"](np.linspace(0, 1, n_classes), bytes=True)[:, :3]
+    return colours
+
+
+def overlay(grey: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """The image as 8-bit RGB, tinted by class, with the boundaries in red."""
+    known = labels >= 0
+    low, high = np.quantile(grey[known].astype(np.float32), [0.005, 0.995])
+    shade = np.where(known, (grey.astype(np.float32) - low) / (high - low or 1), 0).clip(0, 1)
+    tint = (0.4 * palette(n_classes)).astype(np.uint8)
+    picture = tint[labels] + (0.6 * 255 * shade).astype(np.uint8)[..., np.newaxis]
+    picture[1:][labels[1:] != labels[:-1]] = (255, 0, 0)
+    picture[:, 1:][labels[:, 1:] != labels[:, :-1]] = (255, 0, 0)
+    return picture
+
+
+@contextmanager
+def label_writer(
+    path: Path, n_pages: int, n_classes: int
+) -> Iterator[Callable[[np.ndarray, Metadata], None]]:
+    """Yield a function that writes a page of labels, given the metadata of the image's page.
+
+    The file is a PNG or TIFF with a palette: it stores the labels and shows their colours.
+    """
+    colours = palette(n_classes)
+
+    def write_tiff(labels: np.ndarray, source: Metadata) -> None:
+        storage = {"photometric": "palette", "colormap": colours.T.astype(np.uint16) * 257}
+        append(Page(labels.astype(np.uint8), metadata=Metadata(dpi=source.dpi, tiff=storage)))
+
+    def write_png(labels: np.ndarray, source: Metadata) -> None:
+        image = Image.fromarray(labels.astype(np.uint8))
+        image.putpalette(colours.tobytes())
+        image.save(draft, "PNG", dpi=source.dpi)
+
+    if format_of(path).name == "TIFF":
+        with page_writer(path, n_pages) as append:
+            yield write_tiff
+    else:
+        with atomic(path) as draft:
+            yield write_png
+
+
+def read_scribbles(path: Path) -> tuple[np.ndarray, list[str]]:
+    """Number a file's grey values or colours from 1, and name them. Black and clear become 0."""
+    page = read_page(path)
+    marked = (np.isfinite(page.colours) & (page.colours != 0)).any(axis=2)
+    if page.pixels.size > page.colours.size:
+        marked &= page.pixels[..., -1] != 0
+    if marked.all() or not marked.any():
+        raise InputError(
+            f"{path}: {'every' if marked.any() else 'no'} pixel is marked; draw the scribbles "
+            "on a black or transparent background"
+        )
+    values, numbers = np.unique(page.colours[marked], axis=0, return_inverse=True)
+    scribbles = np.zeros(marked.shape, np.int32)
+    scribbles[marked] = numbers.ravel() + 1
+    return scribbles, [",".join(f"{part:g}" for part in value) for value in values.tolist()]

@@ -1,0 +1,120 @@
+import logging
+import sys
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import grainlab
+from grainlab.cli import main
+
+TRUTH = np.add.outer(np.arange(40) > 17, np.arange(52) > 24, dtype=int)
+NOISY = (30 + 95 * TRUTH + np.random.default_rng(0).normal(0, 25, TRUTH.shape)).clip(0, 255)
+NOISY = NOISY.astype(np.uint8)
+LABELS = grainlab.segment(NOISY, 3)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command in a folder that holds in.png; return its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(NOISY).save("in.png", dpi=(300, 300))
+
+    def command(arguments):
+        logger = logging.getLogger("grainlab")
+        for name, value in (("handlers", []), ("propagate", logger.propagate)):
+            monkeypatch.setattr(logger, name, value)
+        monkeypatch.setattr(sys, "argv", ["grainlab", "segment", *arguments.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.tif"])
+def test_labels_read_back_exactly_and_show_in_colour(run, name):
+    status, out, _ = run(f"in.png -o {name} --classes 3")
+    assert status == 0
+    with Image.open(name) as image:
+        assert np.array_equal(image, LABELS)
+        assert np.diff(np.unique(image.convert("L"))).min() > 60
+        assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+    rows = np.array([line.split()[:3] for line in out.splitlines()[2:]], float)
+    np.testing.assert_allclose(rows[:, 1], [30, 125, 220], atol=5)
+    assert rows[:, 2].tolist() == np.bincount(LABELS.ravel()).tolist()
+
+
+def test_overlay_and_memberships(run):
+    assert run("in.png -o out.png --classes 3 --overlay o.png --memberships m.tif")[0] == 0
+    assert np.array_equal(tifffile.imread("m.tif").argmax(axis=0), LABELS)
+    red = (np.asarray(Image.open("o.png")) == (255, 0, 0)).all(axis=2)
+    assert red[17:20].any(axis=0).all()
+    assert not red[:12, :20].any()
+
+
+def test_stack_with_nan(run):
+    stack = np.stack([NOISY, NOISY[::-1], NOISY]).astype(np.float32)
+    stack[2, 3, 4] = np.nan
+    tifffile.imwrite("in.tif", stack, photometric="minisblack")
+    status, out, _ = run("in.tif -o out.tif --classes 3")
+    labels = tifffile.imread("out.tif")
+    assert status == 0
+    assert np.array_equal(labels[0], LABELS)
+    assert np.mean(labels[1] == TRUTH[::-1]) > 0.99
+    assert np.argwhere(labels == 255).tolist() == [[2, 3, 4]]
+    assert "page 3" in out
+    assert "none" in out
+
+
+def test_colour_and_not_converging_are_reported(run):
+    Image.fromarray(np.dstack([NOISY, NOISY // 2, NOISY])).save("rgb.png")
+    status, _, errors = run("rgb.png -o out.png --classes 3 --method ssfcm --set max_iter=2")
+    assert status == 0
+    assert "rgb.png: colour is converted to grey" in errors
+    assert "ssfcm did not converge in 2 iterations" in errors
+
+
+def test_coloured_scribbles_set_the_classes(run):
+    marks = np.zeros((*TRUTH.shape, 4), np.uint8)
+    marks[..., :3] = 255
+    marks[3, 3:20], marks[30, 3:20] = (255, 0, 0, 255), (0, 0, 255, 255)
+    Image.fromarray(marks).save("marks.png")
+    status, out, _ = run("in.png -o out.png --labels marks.png")
+    assert status == 0
+    assert np.mean(np.asarray(Image.open("out.png")) == (TRUTH > 0)) > 0.98
+    assert [line.split()[-1] for line in out.splitlines()[2:]] == ["255,0,0", "0,0,255"]
+
+
+def test_folder_goes_on_past_bad_files(run, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/broken.png").write_bytes(b"no image")
+    Image.fromarray(0 * NOISY).save("in/blank.png")
+    Image.fromarray(NOISY).save("in/good.bmp")
+    status, _, errors = run("in -o out --classes 3")
+    assert status == 1
+    assert "broken.png" in errors
+    assert "blank.png: the image is constant" in errors
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.png"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o out.png", "--classes"),
+        ("-o out.png --classes 1", "from 2 to 255"),
+        ("-o in.png --classes 2", "--overwrite"),
+        ("-o out.jpg --classes 2", ".png or .tif"),
+        ("-o out.png --classes 2 --memberships m.png", "use .tif"),
+        ("-o out.png --classes 2 --method flcm", "did you mean"),
+        ("-o out.png --classes 2 --method flicm --set size=4", "odd integer"),
+        ("-o out.png --classes 2 --set size", "NAME=NUMBER"),
+        ("-o out.png --labels in.png", "hard-edged pencil"),
+    ],
+)
+def test_wrong_call_is_one_line_and_writes_nothing(run, tmp_path, arguments, message):
+    status, _, errors = run(f"in.png {arguments}")
+    assert (status, errors.count("\n")) == (2, 1)
+    assert message in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["in.png"]

@@ -1,0 +1,108 @@
+"""The default method's accuracy, on images that it was not tuned on."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from grainlab import noise, segment
+from grainlab.images.bundled import BUNDLED
+from grainlab.images.grey import read_grey
+from grainlab.images.phantoms import CLASS_COUNTS, TRUE_LABELS
+from grainlab.segmentation.grain import measure_grain
+from grainlab.segmentation.scores import match_labels
+
+
+def corrupt(image, model, **options):
+    return model(image, rng=np.random.default_rng(0), **options)[0]
+
+
+def error(truth, noisy, method="auto", **options):
+    labels = segment(noisy, int(truth.max()) + 1, method, **options)
+    return np.mean(match_labels(truth, labels) != truth)
+
+
+def rival_error(truth, noisy):
+    return min(error(truth, noisy, method) for method in ("kssfcm_s", "tv_otsu"))
+
+
+def test_halves_the_errors_on_phantoms():
+    models = [
+        partial(noise.gaussian, sigma=57),
+        partial(noise.gaussian, sigma=114),
+        partial(noise.salt_pepper, density=0.3),
+        partial(noise.salt_pepper, density=0.6),
+    ]
+    cases = [
+        (TRUE_LABELS[name](), corrupt(BUNDLED[name](), model))
+        for name in ("gear", "rings", "waves")
+        for model in models
+    ]
+    assert np.mean([error(*case) / rival_error(*case) for case in cases]) <= 0.5
+
+
+@pytest.mark.parametrize("sigma", [20, 80])
+def test_keeps_up_on_the_brain_slice(sigma):
+    case = TRUE_LABELS["mni"](), corrupt(BUNDLED["mni"](), noise.gaussian, sigma=sigma)
+    assert error(*case) <= rival_error(*case) + 0.005
+
+
+@pytest.mark.parametrize("name", ["aero_a", "landsat_a"])
+def test_fine_texture_survives_impulses(name, request):
+    if name in BUNDLED:
+        clean = BUNDLED[name]()
+    else:
+        clean = read_grey(request.getfixturevalue("shared_data") / f"segmentation/{name}.png")
+    case = segment(clean, 2, "fcm"), corrupt(clean, noise.salt_pepper, density=0.3)
+    assert error(*case) <= error(*case, "kwflicm")
+
+
+@pytest.mark.parametrize("name", sorted(TRUE_LABELS.keys() - {"mni"}))
+def test_a_clean_phantom_comes_back_exactly(name):
+    assert np.array_equal(segment(BUNDLED[name](), CLASS_COUNTS[name]), TRUE_LABELS[name]())
+
+
+def test_clean_hairlines_survive():
+    drawing = np.zeros((90, 90), bool)
+    drawing[20], drawing[:, 30], drawing[50:, 50:] = True, True, True
+    drawing |= np.eye(90, dtype=bool)
+    assert np.array_equal(segment(drawing, 2), drawing)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [partial(noise.random_valued, density=0.4), partial(noise.mixed, sigma=57, density=0.3)],
+)
+def test_other_noise_needs_no_telling(model):
+    assert error(TRUE_LABELS["rings"](), corrupt(BUNDLED["rings"](), model)) < 0.015
+
+
+@pytest.mark.parametrize("share", [0.0002, 0.01, 0.2])
+def test_hot_pixels_far_above_the_data_are_not_a_class(share):
+    rng, truth = np.random.default_rng(0), TRUE_LABELS["rings"]()
+    counts = rng.poisson(300 + 40 * truth).astype(np.uint16)
+    counts[rng.random(truth.shape) < share] = 65535
+    assert error(truth, counts) < 0.01
+
+
+def test_a_small_object_gets_its_own_class():
+    truth = np.zeros((200, 200), int)
+    truth[60:76, 90:106] = 1
+    assert error(truth, corrupt(0.3 + 0.4 * truth, noise.gaussian, sigma=57)) < 0.001
+
+
+def test_scribbles_choose_the_split_of_a_shaded_image():
+    ramp = np.tile(np.linspace(0, 1, 100), (60, 1))
+    scribbles = np.zeros(ramp.shape, int)
+    scribbles[:, 10], scribbles[:, 40] = 1, 2
+    labels = segment(corrupt(ramp, noise.gaussian, sigma=10), 2, scribbles=scribbles)
+    assert np.mean(labels == 0) == pytest.approx(0.255, abs=0.02)
+
+
+def test_noise_is_measured():
+    noisy = corrupt(
+        0.3 + 0.2 * TRUE_LABELS["rings"](), noise.mixed, sigma=15, density=0.3, salt=0.8
+    )
+    grain = measure_grain(noisy.astype(np.float32), np.ones(noisy.shape, bool))
+    assert (grain.pepper, grain.salt) == pytest.approx((0.06, 0.24), abs=0.025)
+    assert 255 * grain.sigma == pytest.approx(15, rel=0.1)
