@@ -6,7 +6,7 @@ import sys
 import typer
 
 from grainlab.checks import InputError
-from grainlab.cli import browse, experiments
+from grainlab.cli import browse, experiments, segment
 
 app = typer.Typer(
     help="Experiments on noisy images: detect, restore, segment, sweep and compare.",
@@ -21,6 +21,7 @@ app.command("search")(experiments.search)
 app.command("report")(experiments.report)
 app.command("ui")(browse.ui)
 app.command("list")(browse.list_all)
+app.command("segment")(segment.segment)
 
 
 def main() -> None:

@@ -10,7 +10,15 @@ from scipy import stats
 
 from grainlab.report.text import plain
 
-_LOWER_IS_BETTER = {"mse", "mae", "flagged", "missed", "false_alarms", "error", "iterations"}
+_LOWER_IS_BETTER = {
+    "mse",
+    "mae",
+    "flagged",
+    "missed",
+    "false_alarms",
+    "iterations",
+    "misclassified",
+}
 
 
 class IncompleteError(Exception):

@@ -8,7 +8,7 @@ from typing import Any
 BLANK = "–"
 
 _NAMES = {"psnr": "PSNR (dB)", "ssim": "SSIM", "mse": "MSE", "mae": "MAE"}
-_DECIMALS = {"psnr": 2, "mse": 1, "mae": 2, "iterations": 1}
+_DECIMALS = {"psnr": 2, "mse": 1, "mae": 2, "iterations": 1, "accuracy": 4, "misclassified": 4}
 _FORMULA = re.compile(r"^(?=[=+\-@\t\r'])")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
