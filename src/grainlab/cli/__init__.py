@@ -6,7 +6,7 @@ import sys
 import typer
 
 from grainlab.checks import InputError
-from grainlab.cli import browse, experiments, segment
+from grainlab.cli import browse, denoise, experiments, segment
 
 app = typer.Typer(
     help="Experiments on noisy images: detect, restore, segment, sweep and compare.",
@@ -21,6 +21,7 @@ app.command("search")(experiments.search)
 app.command("report")(experiments.report)
 app.command("ui")(browse.ui)
 app.command("list")(browse.list_all)
+app.command("denoise")(denoise.denoise)
 app.command("segment")(segment.segment)
 
 

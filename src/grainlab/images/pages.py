@@ -1,6 +1,6 @@
 """What an image file holds, whatever its format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -66,6 +66,13 @@ class Page:
     def colours(self) -> np.ndarray:
         """A (rows, columns, channels) view of the pixels without alpha."""
         return np.atleast_3d(self.pixels)[..., : _COLOURS.get(self.space)]
+
+    def with_colours(self, colours: np.ndarray) -> "Page":
+        """The same page, alpha and metadata included, with other values in `colours`."""
+        if colours.size < self.pixels.size:
+            alpha = self.pixels[..., colours.shape[2] :]
+            colours = np.concatenate([colours, alpha], axis=2, dtype=colours.dtype)
+        return replace(self, pixels=colours.reshape(self.pixels.shape))
 
 
 def turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

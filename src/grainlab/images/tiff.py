@@ -23,7 +23,7 @@ _NOT_COPIED |= {*range(512, 522), *range(529, 533), 33628, 33631, *tifffile.TIFF
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[tifffile.TiffFile, list[int]]]:
+def _opened(path: Path) -> Iterator[tuple[Any, list[int]]]:
     """Open a file and list its pages, thumbnails left out."""
 
     def refuse_lost_pages(record: logging.LogRecord) -> bool:
@@ -37,7 +37,7 @@ def _opened(path: Path) -> Iterator[tuple[tifffile.TiffFile, list[int]]]:
         with tifffile.TiffFile(path) as file:
             if not len(file.pages):
                 raise ValueError("the file is truncated")
-            full = [i for i in range(len(file.pages)) if not file.pages.get(i).keyframe.is_reduced]
+            full = [i for i in range(len(file.pages)) if not file.pages.get(i).aspage().is_reduced]
             yield file, full or list(range(len(file.pages)))
     finally:
         tifffile.logger().removeFilter(refuse_lost_pages)
@@ -68,7 +68,7 @@ def _has_alpha(page: Any) -> bool:
 def read_header(path: Path) -> Header:
     """Describe a TIFF file without decoding it."""
     with _opened(path) as (file, indices):
-        pages = (file.pages.get(index).keyframe for index in indices)
+        pages = (file.pages.get(index) for index in indices)
         page = max(pages, key=lambda page: page.imagelength * page.imagewidth)
         dtype = np.dtype(np.uint8 if page.photometric == PHOTOMETRIC.PALETTE else page.dtype)
         if dtype.kind not in "buif" or page.imagedepth > 1:
@@ -78,12 +78,11 @@ def read_header(path: Path) -> Header:
         return Header(shape, dtype, space, alpha, len(indices) * _planes_per_page(file))
 
 
-def _negative(page: Page) -> Page:
-    """Swap black and white, exactly reversibly."""
-    negative = Page(page.pixels.copy(), page.space, page.metadata)
-    flip = np.negative if page.pixels.dtype.kind == "f" else np.invert
-    flip(negative.colours, out=negative.colours)
-    return negative
+def as_stored(page: Page) -> Page:
+    """Swap black and white if the page's source stores white as 0. It is its own inverse."""
+    if page.metadata.tiff.get("photometric") != PHOTOMETRIC.MINISWHITE:
+        return page
+    return page.with_colours(-page.colours if page.pixels.dtype.kind == "f" else ~page.colours)
 
 
 def _metadata(page: Any) -> Metadata:
@@ -125,8 +124,7 @@ def _as_shown(pixels: np.ndarray, page: Any) -> Page:
     elif page.bitspersample in (2, 4):
         pixels = pixels * np.uint8(255 // (2**page.bitspersample - 1))
     pixels = turn_upright(pixels, int(page.tags.valueof(_ORIENTATION, 1)))
-    shown = Page(pixels, _space(page), _metadata(page))
-    return _negative(shown) if page.photometric == PHOTOMETRIC.MINISWHITE else shown
+    return as_stored(Page(pixels, _space(page), _metadata(page)))
 
 
 def read_pages(path: Path) -> Iterator[Page]:
@@ -134,12 +132,11 @@ def read_pages(path: Path) -> Iterator[Page]:
     with _opened(path) as (file, indices):
         planes = _planes_per_page(file)
         for index in indices:
-            stored = file.pages.get(index)
-            page = stored.keyframe
-            ends = map(sum, zip(stored.dataoffsets, stored.databytecounts, strict=False))
+            page = file.pages.get(index)
+            ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
             if max(ends) + (planes - 1) * page.nbytes > file.filehandle.size:
                 raise ValueError("the file is truncated")
-            yield _as_shown(stored.asarray(), page)
+            yield _as_shown(page.asarray(), page)
             for plane in range(1, planes):
                 file.filehandle.seek(page.dataoffsets[0] + plane * page.nbytes)
                 dtype = np.dtype(page.dtype).newbyteorder(file.byteorder)
@@ -157,9 +154,7 @@ def _arguments(page: Page) -> dict[str, Any]:
     if page.metadata.dpi:
         arguments |= {"resolution": page.metadata.dpi, "resolutionunit": "inch"}
     arguments |= page.metadata.tiff
-    if arguments["photometric"] == PHOTOMETRIC.MINISWHITE:
-        page = _negative(page)
-    pixels = turn_back(page.pixels, page.metadata.tiff_orientation)
+    pixels = turn_back(as_stored(page).pixels, page.metadata.tiff_orientation)
     if arguments.get("planarconfig") == PLANARCONFIG.SEPARATE:
         pixels = np.moveaxis(pixels, -1, 0)
     return arguments | {"data": pixels, "iccprofile": page.metadata.icc_profile, "metadata": None}

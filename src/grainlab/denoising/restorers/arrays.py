@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from grainlab.denoising.filters.neighbours import copy_nearest
 from grainlab.images.ranges import working_range
 
 Restore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -84,37 +85,52 @@ def restore_page(
         The values that were changed.
     """
     restored, changed = pixels.copy(), np.zeros(pixels.shape, bool)
-    low, high = working_range(pixels)
-    if bad is not None:
-        bad = np.broadcast_to(bad, pixels.shape)
-        low, high = working_range(pixels[~bad])
+    known = np.broadcast_to(False if bad is None else bad, pixels.shape)
+    blank = _no_data(pixels)
+    unread = known | blank
+    low, high = working_range(pixels[~unread] if unread.any() else pixels)
     # Grey saved as colour is one channel, and stays grey.
-    channels = slice(1 if _is_grey(pixels) and (bad is None or _is_grey(bad)) else None)
-    tiles = list(_tiles(pixels.shape))
+    channels = slice(1 if _is_grey(pixels) and _is_grey(known) else None)
+    tiles, out_of_reach = list(_tiles(pixels.shape)), np.zeros(pixels.shape, bool)
     for outer, inner in tiles:
-        tile = pixels[outer][..., channels]
-        missing = ~np.isfinite(tile)
-        image = _to_unit(tile, missing, low, high)
+        tile, mask, gaps = (array[outer][..., channels] for array in (pixels, known, unread))
+        nan = ~np.isfinite(tile)
+        gaps = gaps | nan
+        image = _to_unit(tile, gaps, low, high)
         if bad is None:
-            values, mask = restorer.restore(image, missing)
-            mask = mask & ~missing
+            values, mask = restorer.restore(image, gaps)
+            mask = mask & ~gaps
         else:
-            mask = bad[outer][..., channels]
-            values = restorer.fill(image, mask | missing)
-        if fill_nan:
-            mask = mask | missing
-        # A channel with nothing to read cannot be repaired.
-        mask = (mask & ~missing.all(axis=(0, 1)) & np.isfinite(values))[inner]
+            values = restorer.fill(image, gaps)
+        mask = (mask | nan if fill_nan else mask)[inner]
+        if (empty := np.array([plane.all() for plane in np.moveaxis(gaps, 2, 0)])).any():
+            out_of_reach[outer][inner] = mask & empty
+            mask = mask & ~empty
+        mask = mask & np.isfinite(values[inner])
         new = _from_unit(values[inner][mask], low, high, pixels.dtype)
-        differs = new != tile[inner][mask]
-        mask[mask] = differs
-        repeats = pixels.shape[2] // tile.shape[2]
+        mask[mask] = differs = new != tile[inner][mask]
         changed[outer][inner] = mask
+        repeats = pixels.shape[2] // tile.shape[2]
         restored[outer][inner][changed[outer][inner]] = new[differs].repeat(repeats)
         progress(1 / len(tiles))
-    if fill_nan and len(tiles) > 1:
-        _fill_wide_gaps(restored, changed)
+    if out_of_reach.any():
+        # A gap covered a whole tile, so its values come from further away.
+        gaps = out_of_reach | blank | ~np.isfinite(restored)
+        out_of_reach &= ~gaps.all(axis=(0, 1))
+        _copy_nearest(copied := restored.copy(), gaps)
+        np.copyto(restored, copied, where=out_of_reach)
+        changed |= out_of_reach & (restored != pixels)
     return restored, changed
+
+
+def _no_data(pixels: np.ndarray) -> np.ndarray:
+    """Areas of a marker value far outside the picture. Lone values like it are spikes."""
+    low, high = working_range(pixels)
+    far = (pixels < np.float64(low)) | (pixels > np.float64(high))
+    if not far.any():
+        return np.broadcast_to(False, pixels.shape)
+    block = np.ones((3, 3, 1), bool)
+    return ndimage.binary_propagation(ndimage.binary_erosion(far, block), block, far)
 
 
 def _is_grey(pixels: np.ndarray) -> bool:
@@ -142,16 +158,7 @@ def _tiles(shape: tuple[int, ...]) -> Iterator[tuple[Window, Window]]:
 def _copy_nearest(image: np.ndarray, missing: np.ndarray) -> None:
     """Give each missing value that of the nearest pixel in its channel that has one."""
     for plane, gaps in zip(np.moveaxis(image, 2, 0), np.moveaxis(missing, 2, 0), strict=True):
-        if gaps.any() and not gaps.all():
-            _, nearest = ndimage.distance_transform_cdt(gaps, return_indices=True)
-            plane[gaps] = plane[tuple(nearest[:, gaps])]
-
-
-def _fill_wide_gaps(restored: np.ndarray, changed: np.ndarray) -> None:
-    """Fill the gaps that covered whole tiles."""
-    gaps = ~np.isfinite(restored)
-    _copy_nearest(restored, gaps)
-    changed |= gaps & np.isfinite(restored)
+        copy_nearest(plane, gaps)
 
 
 def _to_unit(tile: np.ndarray, missing: np.ndarray, low: float, high: float) -> np.ndarray:

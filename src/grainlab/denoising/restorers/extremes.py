@@ -17,6 +17,7 @@ _FAR = 3  # The octaves down to an eighth of the range.
 # Neighbours at the same extreme: beside, diagonal, in line through the pixel; at the other; level.
 _CONTEXTS = (5, 5, 2, 3, _LEVELS)
 _EVIDENCE = 14.0  # Log odds against chance that make a run of extremes part of the picture.
+_CAUTION = 3  # Noise that is kept spoils the fill around it; a true pixel refilled costs little.
 _SPARSE = 0.01
 _LEAST_DENSITY, _LEAST_COUNT = 2e-4, 4
 
@@ -38,7 +39,8 @@ def find_salt_and_pepper(image: np.ndarray) -> np.ndarray:
         return mask
     for side, kinds, density in zip(sides, contexts, densities, strict=True):
         if density:
-            mask[side] = ~_is_picture(side, kinds, density, sum(densities) - density)
+            odds = 1 if two_level else _CAUTION
+            mask[side] = ~_is_picture(side, kinds, density, sum(densities) - density, odds)
     if sum(densities) > _SPARSE:
         mask &= ~_solid(*sides, *densities)
     return mask
@@ -121,16 +123,19 @@ def _crowd(side: np.ndarray) -> np.ndarray:
     return functools.reduce(np.add, (down[:, k : k + side.shape[1]] for k in range(7))) - side
 
 
-def _is_picture(side: np.ndarray, kinds: np.ndarray, density: float, other: float) -> np.ndarray:
-    """For each extreme pixel, whether its like are more often true than noise."""
+def _is_picture(
+    side: np.ndarray, kinds: np.ndarray, density: float, other: float, odds: float
+) -> np.ndarray:
+    """For each extreme pixel, whether its like are true `odds` times as often as they are noise."""
     crowd, usual = _crowd(side), 48 * density
     kinds = kinds * np.uint16(3)
     for deviations in (1, 3):
         kinds += crowd > usual + deviations * (math.sqrt(usual * (1 - density)) + 1)
     hits, totals = _count(kinds, side, (3 * math.prod(_CONTEXTS),))
-    even_odds = density + (1 - density - other) * density / (density + 1 - other)
-    expected = even_odds * totals
-    return (hits - 0.99 > expected + 2 * np.sqrt(expected * (1 - even_odds)))[kinds[side]]
+    # How often a neighbourhood holds this extreme if the odds that it is true are `odds` to 1.
+    rate = density + (1 - density - other) * odds * density / (odds * density + 1 - other)
+    expected = rate * totals
+    return (hits - 0.99 > expected + 2 * np.sqrt(expected * (1 - rate)))[kinds[side]]
 
 
 def _solid(black: np.ndarray, white: np.ndarray, pepper: float, salt: float) -> np.ndarray:
@@ -144,9 +149,15 @@ def _solid(black: np.ndarray, white: np.ndarray, pepper: float, salt: float) -> 
     votes = black.astype(np.float32) - white - np.float32(pepper - salt)
     side = math.ceil(3 / (1 - density) - 1) | 1
     kept = np.zeros(black.shape, bool)
-    windows = [(area, side), (lines[0] & ~area, (length, 1)), (lines[1] & ~area, (1, length))]
+    windows = [
+        (area, (side, side)),
+        (lines[0] & ~area, (length, 1)),
+        (lines[1] & ~area, (1, length)),
+    ]
     for inside, window in windows:
         if inside.any():
-            leans_black = ndimage.uniform_filter(votes, window, mode="mirror") > 0
-            kept |= inside & (black == leans_black)
+            lean = ndimage.uniform_filter(votes, window, mode="mirror")
+            chance = math.sqrt(density / math.prod(window))
+            sure = max(0.41 * (1 - density), 4 * chance - (1 - density))
+            kept |= inside & np.where(black, lean > sure, lean < -sure)
     return kept

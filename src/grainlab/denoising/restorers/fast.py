@@ -97,5 +97,5 @@ def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
         mask |= impulses
         np.copyto(work, background, where=impulses)
     if mask.mean() < _MOST_FOR_SPOTS:
-        mask |= find_spots(work, background, step, found=np.count_nonzero(mask & ~missing))
+        mask |= find_spots(work, background, step, found=int(np.count_nonzero(mask & ~missing)))
     return mask & ~missing

@@ -157,7 +157,7 @@ def _judge(
             apart += weight * mismatch[j]
         total += np.float32(1e-30)
         mean /= total
-        disagreement = math.sqrt(max(square / total - mean * mean, 0.0))
+        disagreement = math.sqrt(abs(square / total - mean * mean))
         scale = _DISAGREEMENT * disagreement + _MISMATCH * apart / (8 * total) + _FLOOR
         tail = 1 + ((x[i] - mean) / scale) ** 2 / 4
         likelihood = 0.4 / (scale * tail * tail * math.sqrt(tail))

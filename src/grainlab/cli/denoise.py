@@ -1,0 +1,80 @@
+"""``grainlab denoise``."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grainlab.checks import InputError
+
+
+def denoise(
+    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Image files or folders.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The result: a file, or a folder.")],
+    method: Annotated[
+        str,
+        typer.Option(help="auto, fast, a classifier or baseline, or a search's best.yaml."),
+    ] = "auto",
+    mask: Annotated[
+        Path | None,
+        typer.Option(help="Known bad pixels: repair those that are non-zero here, and no others."),
+    ] = None,
+    save_mask: Annotated[
+        Path | None, typer.Option(help="Also write a mask of the repaired pixels.")
+    ] = None,
+    preview: Annotated[
+        Path | None, typer.Option(help="Also write a before-and-after picture.")
+    ] = None,
+    suffix: Annotated[
+        str | None, typer.Option("--format", help="The format of results in a folder, such as tif.")
+    ] = None,
+    fill_nan: Annotated[
+        bool, typer.Option("--fill-nan", help="Repair NaN and infinity too.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+) -> None:
+    """Repair impulse noise and sensor spots in image files, changing no other pixel."""
+    from tqdm import tqdm
+
+    from grainlab.images.batch import Job, plan_jobs, run_jobs
+    from grainlab.restore.api import find_restorer
+    from grainlab.restore.jobs import Tally, check_mask, denoise_file, plan_outputs
+
+    outputs = plan_outputs(out, suffix, save_mask, preview)
+    plan = plan_jobs(inputs, outputs, overwrite=overwrite, also_read=[mask] if mask else [])
+    if mask:
+        check_mask(mask)
+    restorer = find_restorer(method)
+    headers = [job.header for job in plan if isinstance(job, Job)]
+    total = sum(header.n_pages * math.prod(header.shape) for header in headers)
+    bar = tqdm(total=total, unit="px", unit_scale=True, delay=2, mininterval=0.5, leave=False)
+
+    def work(job: Job) -> Tally:
+        def advance(pages: float) -> None:
+            bar.update(int(pages * math.prod(job.header.shape)))
+
+        return denoise_file(job, restorer, mask=mask, fill_nan=fill_nan, progress=advance)
+
+    def say(line: str, *, error: bool = False) -> None:
+        # `tqdm.write` would draw a bar that is still within its delay.
+        if bar.format_dict["elapsed"] > bar.delay:
+            bar.clear()
+        print(line, file=sys.stderr if error else sys.stdout, flush=True)
+
+    failed = False
+    with bar:
+        for outcome in run_jobs(plan, work):
+            if isinstance(outcome, InputError):
+                failed = True
+                say(f"error: {outcome}", error=True)
+                continue
+            job, tally = outcome
+            share = f"{100 * tally.repaired / tally.pixels:.3g}%"
+            line = f"repaired {tally.repaired:,} of {tally.pixels:,} pixels ({share})"
+            if tally.missing:
+                line += f"; kept {tally.missing:,} that are NaN or infinite"
+            say(f"{job.source} -> {job.targets['result']}: {line}")
+    if failed:
+        raise typer.Exit(1)

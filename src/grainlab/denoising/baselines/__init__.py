@@ -1,0 +1,1 @@
+"""The detectors and filters that the literature compares new methods with."""

@@ -1,0 +1,55 @@
+"""The adaptive median filter (Hwang and Haddad, 1995), as a detector and a filter.
+
+A window grows until its median lies strictly between its least and greatest values. A pixel
+that does not is replaced by that median, as is one whose window never settles.
+"""
+
+import numba
+import numpy as np
+
+from grainlab.checks import Window, checked
+from grainlab.denoising.filters.neighbours import median_of_unmasked, reduce_unmasked
+from grainlab.denoising.windows import mirrored
+
+
+@checked
+def detect(image: np.ndarray, *, max_size: Window = 39) -> np.ndarray:
+    """Flag the pixels that the adaptive median replaces."""
+    return _settle(np.ascontiguousarray(mirrored(image, max_size)), max_size // 2)[1]
+
+
+@checked
+def repair(image: np.ndarray, mask: np.ndarray, *, max_size: Window = 39) -> np.ndarray:
+    """Replace each masked pixel by the median of its settled window."""
+    sizes, _ = _settle(np.ascontiguousarray(mirrored(image, max_size)), max_size // 2)
+    restored, none = np.array(image, np.float64), np.zeros(image.shape, bool)
+    for size in np.unique(sizes[mask]).tolist():
+        chosen = mask & (sizes == size)
+        restored[chosen] = reduce_unmasked(image, none, chosen, size, median_of_unmasked)
+    return restored
+
+
+@numba.njit(cache=True, nogil=True)
+def _settle(padded: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's final window size, and whether the pixel is an impulse.
+
+    The median is an extreme exactly when over half the window is, so counting replaces sorting.
+    """
+    shape = (padded.shape[0] - 2 * reach, padded.shape[1] - 2 * reach)
+    sizes, impulse = np.full(shape, 2 * reach + 1), np.ones(shape, np.bool_)
+    for row, column in np.ndindex(shape):
+        y, x = row + reach, column + reach
+        low = high = padded[y, x]
+        lows = highs = 1
+        for radius in range(1, reach + 1):
+            for dy in range(-radius, radius + 1):
+                for dx in range(-radius, radius + 1, 1 if abs(dy) == radius else 2 * radius):
+                    value = padded[y + dy, x + dx]
+                    lows = 1 if value < low else lows + (value == low)
+                    highs = 1 if value > high else highs + (value == high)
+                    low, high = min(low, value), max(high, value)
+            if 2 * max(lows, highs) < (2 * radius + 1) ** 2:
+                sizes[row, column] = 2 * radius + 1
+                impulse[row, column] = not low < padded[y, x] < high
+                break
+    return sizes, impulse

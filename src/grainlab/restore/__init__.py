@@ -1,0 +1,1 @@
+"""Restoring a user's own arrays and files, with any method."""

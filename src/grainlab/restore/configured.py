@@ -1,0 +1,91 @@
+"""Restorers made of a classifier and a filter from conf/, trained on the spot if they learn."""
+
+import functools
+import inspect
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grainlab.checks import InputError, unknown
+from grainlab.denoising.restorers import fast
+from grainlab.denoising.restorers.arrays import Restorer, by_channel
+from grainlab.lab import catalog
+from grainlab.lab.config import bare
+from grainlab.lab.experiment import read_experiment
+from grainlab.lab.targets import build, call
+from grainlab.lab.tasks.denoise import TASK, build_detector
+from grainlab.lab.trial import Planner
+
+_LEAST_DENSITY = 0.01  # A classifier needs some corrupt pixels to learn from.
+
+
+def configured_restorer(method: str) -> Restorer:
+    """The restorer for a classifier's or baseline's name, or for a file of settings."""
+    planner = Planner()
+    is_file = method.lower().endswith((".yaml", ".yml"))
+    settings = _saved_settings(method) if is_file else _named_settings(method, planner)
+    trial = planner.trial("denoise", settings)
+    for key in trial.unused:
+        # A search may have tuned an argument that only another option of the group takes.
+        group, _, argument = bare(key).partition(".")
+        options = planner.composer.files.get(group, {}).values()
+        if not any(argument in catalog.read_yaml(path) for path in options):
+            raise InputError(f"{method}: {planner.unknown_setting(key, trial.row)}")
+    rng = np.random.default_rng(trial.config["seed"])
+    untrained, repair = build_detector(trial.config, rng), build(trial.config["filter"])
+    if "true_mask" in inspect.signature(getattr(untrained, "detect", untrained)).parameters:
+        raise InputError(f"{method} needs the true mask; give it as the mask instead")
+
+    @functools.lru_cache(8)
+    def trained(noise: str, density: float) -> Any:
+        config = dict(trial.config)
+        config["noise"] = planner.composer.option("noise", noise) | {"density": density}
+        assert TASK.train is not None
+        return TASK.train(config, {"train": planner.images.load("train", config["train"])}).detector
+
+    def fill(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        return call(repair, image.copy(), mask.copy(), rng=rng)
+
+    def restore(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        detector = trained(*_estimate_noise(image)) if hasattr(untrained, "fit") else untrained
+        mask = np.asarray(call(getattr(detector, "detect", detector), image.copy(), rng=rng), bool)
+        return fill(image, mask | missing), mask
+
+    return by_channel(restore, fill)
+
+
+def _named_settings(name: str, planner: Planner) -> dict[str, Any]:
+    """A classifier names its filter under ``_filter_``, and a filter its detector likewise."""
+    composer = planner.composer
+    if name in composer.files["classifier"]:
+        option = composer.option("classifier", name)
+        settings = {"classifier": name, "filter": option.get("_filter_", "interpolate")}
+        window = {"filter.size": option["size"]} if "size" in option else {}
+        return settings | window | {"protocol": "pixel"}
+    detectors = {
+        name: detector
+        for name, path in composer.files["filter"].items()
+        if (detector := catalog.read_yaml(path).get("_classifier_"))
+    }
+    if name not in detectors:
+        raise unknown("method", name, [*composer.files["classifier"], *detectors])
+    return {"classifier": detectors[name], "filter": name}
+
+
+def _saved_settings(method: str) -> dict[str, Any]:
+    experiment = read_experiment(catalog.find("settings", "experiments", method))
+    if experiment.grid or not experiment.settings:
+        advice = "give a file with `settings` and no `grid`, such as a search's best.yaml"
+        raise InputError(f"{Path(method)} does not describe one method; {advice}")
+    return experiment.settings
+
+
+def _estimate_noise(image: np.ndarray) -> tuple[str, float]:
+    """The noise model and its density, rounded so that like pages share one training."""
+    flagged = image[fast.detect(image)]
+    at_extremes = np.count_nonzero((flagged == 0) | (flagged == 1))
+    noise = "salt_pepper" if at_extremes >= flagged.size / 2 else "random_valued"
+    share = flagged.size / image.size
+    step = 0.05 if share > 0.1 else 0.01
+    return noise, round(min(max(round(share / step) * step, _LEAST_DENSITY), 0.95), 2)

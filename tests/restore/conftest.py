@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+import skimage.data
+
+
+@pytest.fixture(params=["fast", "auto"])
+def method(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def colour():
+    """An 8-bit photograph that no test may modify."""
+    pixels = skimage.data.astronaut()[20:212:2, 130:354:2].clip(5, 250)
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def grey(colour):
+    return colour[..., 1]
+
+
+@pytest.fixture(scope="session")
+def corrupt():
+    """Add salt and pepper to 8-bit pixels; with `shape`, to all channels of a pixel at once."""
+
+    def add(pixels, density=0.2, shape=None):
+        draw = np.random.default_rng(0).random(shape or pixels.shape)
+        return np.where(draw < density, np.uint8(255) * (draw < density / 2), pixels)
+
+    return add
