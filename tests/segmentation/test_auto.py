@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from grainlab import noise, segment
 from grainlab.images.bundled import BUNDLED
@@ -106,3 +107,24 @@ def test_noise_is_measured():
     grain = measure_grain(noisy.astype(np.float32), np.ones(noisy.shape, bool))
     assert (grain.pepper, grain.salt) == pytest.approx((0.06, 0.24), abs=0.025)
     assert 255 * grain.sigma == pytest.approx(15, rel=0.1)
+
+
+def test_a_faint_class_is_not_smoothed_away():
+    truth = (np.abs(np.indices((300, 300)) - 150).max(axis=0) // 38).clip(max=3)
+    clean = np.array([32, 78, 156, 255])[truth] / 255
+    for seed in range(3):
+        noisy, _ = noise.gaussian(clean, sigma=114, rng=np.random.default_rng(seed))
+        assert np.mean(segment(noisy, 4)[truth == 0] == 0) > 0.7
+
+
+def test_noise_wider_than_a_pixel_is_not_taken_for_texture():
+    truth = TRUE_LABELS["rings"]()
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=truth.shape), 0.8)
+    assert error(truth, BUNDLED["rings"]() + 0.15 * grain / grain.std()) < 0.015
+
+
+def test_sparse_spots_do_not_speckle_a_shaded_image():
+    ramp = np.tile(np.linspace(0, 0.5, 200), (200, 1))
+    noisy = corrupt(ramp, noise.gaussian, sigma=3)
+    noisy[10::20, 10:80:20] = np.random.default_rng(0).uniform(0.6, 1, (10, 4))
+    assert not segment(noisy, 2)[:, :80].any()

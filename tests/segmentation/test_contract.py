@@ -152,3 +152,11 @@ def test_colour_counts_by_luma_and_hidden_pixels_get_no_class():
     blue, red, green, clear = (0, 0, 255, 9), (255, 0, 0, 255), (0, 255, 0, 255), (9, 9, 9, 0)
     assert segment(np.array([[green, blue, red, clear]], "u1"), 3).tolist() == [[2, 0, 1, -1]]
     assert segment(np.ma.masked_equal([[5, 99, 1]], 99), 2).tolist() == [[1, -1, 0]]
+
+
+def test_an_empty_class_is_reported(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("grainlab"), "propagate", True)
+    halves = np.tile(np.arange(60) >= 30, (60, 1)).astype(float)
+    halves[10, 10] = 0.5
+    assert set(np.unique(segment(halves, 3, "frfcm"))) < {0, 1, 2}
+    assert "no pixels for 1 of the 3 classes" in caplog.text

@@ -145,5 +145,5 @@ def test_scores_match_classes_one_to_one():
     scores = segmentation_scores(reference, np.array([0, 0.5, 1]), labels)
     psnr = 10 * np.log10(6 / 1.25)
     assert scores == pytest.approx(
-        {"accuracy": 4 / 6, "error": 2 / 6, "psnr": psnr, "majority": 0.5}
+        {"accuracy": 4 / 6, "misclassified": 2 / 6, "psnr": psnr, "majority": 0.5}
     )

@@ -12,6 +12,8 @@ from grainlab.checks import InputError
 if TYPE_CHECKING:
     from grainlab.segmentation.jobs import Summary
 
+_MOST_IMPLIED = 8
+
 
 def segment(
     inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Image files or folders.")],
@@ -50,6 +52,12 @@ def segment(
     scribbles, marks = read_scribbles(labels) if labels else (None, [])
     if classes is None and len(marks) < 2:
         raise InputError("say how many classes to find, such as --classes 3")
+    # A soft brush or a JPEG leaves many values, which must not each become a class.
+    if len(marks) > (classes or _MOST_IMPLIED):
+        raise InputError(
+            f"{labels}: has {len(marks)} values besides 0; draw with a hard-edged pencil and "
+            f"save without loss, or pass --classes {len(marks)}"
+        )
     n_classes = len(marks) if classes is None else classes
     options = dict(map(_setting, settings or ()))
     find_segmenter(method, n_classes, options)

@@ -83,7 +83,7 @@ def segment(
     -------
     (rows, columns) int16 array
         0 is the darkest class, and -1 is no class. A warning is logged if the method stopped
-        before it converged.
+        before it converged, or left a class empty.
 
     Examples
     --------
@@ -99,6 +99,8 @@ def segment(
             method,
             found.iterations,
         )
+    if empty := np.count_nonzero(found.areas == 0):
+        logger.warning("%s found no pixels for %d of the %d classes", method, empty, n_classes)
     return replace(found, centres=low + span * found.centres) if details else found.labels
 
 

@@ -17,8 +17,10 @@ def blur(planes: np.ndarray, sigma: float, *, hollow: bool = False) -> np.ndarra
     out = np.empty_like(stack)
     _convolve(stack, taps, rows, columns, out)
     if hollow:
-        out -= taps[0] ** 2 * stack
-        out /= 1 - taps[0] ** 2
+        centre = taps[0] ** 2
+        out /= centre
+        out -= stack
+        out *= centre / (1 - centre)
     return out.reshape(planes.shape)
 
 

@@ -50,7 +50,7 @@ def measure_grain(image: np.ndarray, known: np.ndarray) -> Grain:
     trusted = known & ~_impulses(grey == 0, pepper, salt) & ~_impulses(grey == 1, salt, pepper)
     filled = _fill(grey, trusted)
     sigma = _sigma(filled, trusted)
-    if (outliers := _outliers(filled, known, sigma)) is not None:
+    if (outliers := _outliers(filled, known, sigma)).any():
         trusted &= ~outliers
         filled = _fill(grey, trusted)
         sigma = _sigma(filled, trusted)
@@ -119,12 +119,12 @@ def _impulses(extreme: np.ndarray, share: float, other: float) -> np.ndarray:
     return extreme & (blur(genuine, 1.0, hollow=True) <= min(0.05 + density, 0.25) * (1 - other))
 
 
-def _outliers(filled: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray | None:
-    """Pixels far from their median, if even the calmer parts of the image have lone spikes."""
+def _outliers(filled: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
+    """Tall lone spikes; or, if even the calmer parts have many, all pixels far from the median."""
     margin = 2 * sigma + 0.12
     frequency = sample(blur(_lone(filled, margin) | _lone(-filled, margin), 8.0))[sample(known)]
     if not frequency.size or np.quantile(frequency, 0.15) < 0.006:
-        return None
+        return _lone(filled, 4 * sigma + 0.15) | _lone(-filled, 4 * sigma + 0.15)
     return np.abs(filled - ndimage.median_filter(filled, 3)) > 1.5 * sigma + 0.04
 
 

@@ -26,12 +26,15 @@ def flat_regions(scene: Scene, grain: Grain, max_iter: int) -> tuple[np.ndarray,
     evidence, flow = np.empty_like(shares), np.zeros((2, *shares.shape), np.float32)
     # A small image needs a wider allowance for chance.
     flat = grain.width * (0.006 + 0.6 / np.sqrt(np.count_nonzero(scene.known)))
-    rounds, settled = 0, False
+    rounds, settled, coupling, first = 0, False, 0.9, _areas(labels, scene.n_classes)
     while not settled and rounds < max_iter:
         clarity = _weigh(scene, bins, labels, evidence)
-        partition(evidence, shares, flow, 0.9 * clarity**0.3 * grain.width, _PASSES)
+        partition(evidence, shares, flow, coupling * clarity**0.3 * grain.width, _PASSES)
         previous, labels = labels, likeliest(shares)
         rounds, settled = rounds + 1, bool(np.mean(labels != previous) < _SETTLED)
+        # A faint class that keeps shrinking is being eaten by the cost of its boundary.
+        if rounds > 1 and clarity < 1 and any(_areas(labels, scene.n_classes) < 0.8 * first):
+            coupling = 0.63
         if rounds % 2 == 0 and _texture(scene, grain, labels) > 6 * flat:
             return None
     del flow
@@ -40,13 +43,17 @@ def flat_regions(scene: Scene, grain: Grain, max_iter: int) -> tuple[np.ndarray,
     clarity = _weigh(scene, bins, labels, evidence)
     if grain.width > 1:
         # Taken for noise, a texture leaves no distinct classes behind.
-        if clarity < 0.3 or min(np.mean(labels == k) for k in range(scene.n_classes)) < 0.003:
+        if clarity < 0.3 or _areas(labels, scene.n_classes).min() < 0.003:
             return None
         evidence /= grain.width
     _pin_exact_pixels(scene, grain, labels, evidence)
     for _ in range(2):
         _smooth_boundaries(shares, evidence, clarity)
     return shares, rounds, settled
+
+
+def _areas(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    return np.array([np.count_nonzero(labels == k) for k in range(n_classes)]) / labels.size
 
 
 def _first_labels(scene: Scene, grain: Grain) -> np.ndarray:
@@ -132,6 +139,6 @@ def _texture(scene: Scene, grain: Grain, labels: np.ndarray) -> float:
         for k in range(scene.n_classes):
             members = used & (labels == k)
             residual -= members * np.float32(np.sum(residual * members) / max(members.sum(), 1))
-        shared = np.sum(residual * blur(residual, 1.5, hollow=True))
-        scores.append(shared / (np.sum(np.square(residual)) + 0.04**2 * max(used.sum(), 1)))
+        shared = np.vdot(residual, blur(residual, 1.5, hollow=True))
+        scores.append(shared / (np.vdot(residual, residual) + 0.04**2 * max(used.sum(), 1)))
     return float(max(scores))

@@ -49,7 +49,7 @@ class Scene:
         """Check that an image can be split into so many classes."""
         if image.ndim != 2:
             raise InputError(f"the image must have two dimensions, got shape {image.shape}")
-        grey = np.array(image, dtype=np.float32, order="C")
+        grey = np.require(image, np.float32, ["C", "W", "E"])
         known = np.isfinite(grey)
         _check_levels(grey[known], n_classes)
         if not known.all():

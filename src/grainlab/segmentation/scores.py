@@ -22,7 +22,7 @@ def segmentation_scores(
     Returns
     -------
     dict
-        ``accuracy`` and ``error``: shares of the pixels. ``psnr``: in dB, between the two label
+        ``accuracy`` and ``misclassified``: shares of the pixels. ``psnr``: in dB, between the label
         maps painted with `levels`. ``majority``: the accuracy of guessing the largest class.
 
     Examples
@@ -36,7 +36,7 @@ def segmentation_scores(
     accuracy = float(np.mean(matched == reference))
     return {
         "accuracy": accuracy,
-        "error": 1 - accuracy,
+        "misclassified": 1 - accuracy,
         "psnr": psnr(levels[reference], levels.take(matched, mode="clip")),
         "majority": float(np.bincount(reference.ravel()).max() / reference.size),
     }

@@ -85,7 +85,7 @@ TASK = Task(
     images=("image",),
     methods=("segmenter",),
     metrics=(
-        *("accuracy", "psnr", "error", "majority"),
+        *("accuracy", "psnr", "misclassified", "majority"),
         *("iterations", "converged", "descent", "segment_s"),
     ),
     evaluated=("segmenter",),

@@ -1,0 +1,50 @@
+title: KSSFCM_S as α goes from 10 to 15 (Tables 1-2, Figures 1-2)
+reproduce: true
+about: |
+  Two photographs are split into two classes. `astronaut` stands in for the paper's Lena and `china`
+  for its photographer. The reference is FCM of the clean image, and `majority` is the accuracy of
+  guessing its largest class.
+
+settings:
+  segmenter: kssfcm_s
+
+grid:
+  segmenter.alpha: [10, 11, 12, 13, 14, 15]
+  seed: [0, 1, 2]
+  problem:
+    Gaussian 57: {image: astronaut, noise: gaussian, noise.sigma: 57}
+    salt and pepper 30%: {image: china, noise: salt_pepper, noise.density: 0.3}
+
+tables:
+  - name: table1
+    kind: pivot
+    title: "Table 1: Gaussian noise of 57 grey levels"
+    where: {problem: Gaussian 57}
+    rows: segmenter.alpha
+    metrics: &metrics [accuracy, psnr, majority, iterations]
+  - name: table2
+    kind: pivot
+    title: "Table 2: 30% salt-and-pepper noise"
+    where: {problem: salt and pepper 30%}
+    rows: segmenter.alpha
+    metrics: *metrics
+
+figures:
+  - name: figures1-2
+    kind: montage
+    title: "Figures 1-2: α = 13"
+    where: {segmenter.alpha: 13, seed: 0}
+    rows: problem
+
+claims:
+  - section: 6.1
+    says: KSSFCM_S extracts the noisy photographs' objects accurately (at least 90% of the pixels).
+    per: problem
+    better: {segmenter.alpha: 13}
+    than: 0.9
+  - section: 6.1
+    says: From 10 to 15, α hardly matters (the worst is within half a point of the best).
+    per: problem
+    better: &all {segmenter.alpha: [10, 11, 12, 13, 14, 15]}
+    than: *all
+    slack: 0.005
