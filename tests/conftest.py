@@ -1,6 +1,17 @@
+import shutil
+import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+from scipy import ndimage
+
+import grainlab
+from grainlab.lab.tracking.client import connect
 
 ROOT = Path(__file__).parents[1]
 
@@ -12,3 +23,134 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the public test images in ../shared/data")
     return folder
+
+
+METHODS = """
+import os, signal, time
+from pathlib import Path
+
+import numpy as np
+
+HOME = Path(os.environ.get("METHODS_HOME") or Path(__file__).parent)
+
+
+def note(what):
+    with open(HOME / "calls.log", "a") as log:
+        log.write(f"{what}\\n")
+
+
+def shift(image, mask, *, amount, rng):
+    '''Fill with a level. Files named after the amount make it misbehave.'''
+    note(f"filter {amount}")
+    if (HOME / f"raise-{amount}").exists():
+        raise RuntimeError("told to fail")
+    if (HOME / f"crash-{amount}").exists():
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if (HOME / f"nan-{amount}").exists():
+        return image * np.nan
+    if (HOME / f"fill-{amount}").exists():
+        with open((HOME / f"fill-{amount}").read_text(), "wb", buffering=0) as ballast:
+            try:
+                while True:
+                    ballast.write(bytes(4096))
+            except OSError:
+                pass
+    while (HOME / f"wait-{amount}").exists():
+        time.sleep(0.05)
+    return np.full(image.shape, amount / 100) + rng.normal(0, 0.001, image.shape)
+
+
+class Extremes:
+    def __init__(self, margin=0.0):
+        self.margin = margin
+
+    def fit(self, clean, noisy, mask):
+        note("fit")
+
+    def detect(self, image):
+        return (image <= self.margin) | (image >= 1 - self.margin)
+"""
+
+
+class Project:
+    """A user's folder with small images and methods of their own, as the current directory."""
+
+    BASE = ("classifier=extremes", "filter=shift", "train=a.png", "test=b.png")
+
+    def __init__(self, path):
+        self.path = path
+        self.write("methods.py", METHODS)
+        self.write("conf/filter/shift.yaml", "_target_: methods.shift\n_partial_: true\namount: 50")
+        self.write("conf/classifier/extremes.yaml", "_target_: methods.Extremes\nmargin: 0.0")
+        for seed, name in enumerate(["a.png", "b.png", "c.png"]):
+            self.image(name, seed)
+
+    def write(self, name, text=""):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_bytes(text.encode())
+
+    def image(self, name, seed):
+        field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(32, 40)), 3)
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((128 + 400 * field).clip(20, 235).astype(np.uint8)).save(self.path / name)
+
+    def calls(self, *, keep=False):
+        """The calls that the methods have noted since the last look."""
+        log = self.path / "calls.log"
+        lines = log.read_text().splitlines() if log.exists() else []
+        if not keep:
+            log.unlink(missing_ok=True)
+        return lines
+
+    def run(self, *overrides, **options):
+        return grainlab.run(*self.BASE, *overrides, **{"out": "out", "jobs": 1} | options)
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-m", "grainlab", *arguments]
+        return subprocess.Popen(command, start_new_session=True, **pipes | options)
+
+    def command(self, *arguments, **options):
+        with self.start(*arguments, **options) as process:
+            out, err = process.communicate(timeout=300)
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 240
+        while not condition():
+            assert time.monotonic() < deadline, "gave up waiting"
+            time.sleep(0.05)
+
+    def runs(self, experiment="adhoc", out="out"):
+        """MLflow's parent and child runs, deleted ones included."""
+        client = connect(self.path / out)
+        found = client.get_experiment_by_name(experiment).experiment_id
+        runs = client.search_runs([found], run_view_type=3, order_by=["start_time"])
+        children = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
+        return [run for run in runs if "mlflow.parentRunId" not in run.data.tags], children
+
+
+@pytest.fixture(scope="session")
+def empty_tracking(tmp_path_factory):
+    """An empty MLflow database to copy, since creating one takes seconds."""
+    folder = tmp_path_factory.mktemp("tracking")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        connect(folder)
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, empty_tracking):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.delitem(sys.modules, "methods", raising=False)
+    (tmp_path / "out").mkdir()
+    shutil.copy(empty_tracking, tmp_path / "out")
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

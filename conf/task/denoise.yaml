@@ -1,12 +1,12 @@
 # @package _global_
 # Add noise to an image, detect the corrupt pixels, filter them and score the result.
 defaults:
-  - /classifier: tasom
-  - /features: [median, norm]
-  - /filter: median
+  - _self_
   - /noise: salt_pepper
   - /protocol: paper
-  - _self_
+  - /features: [median, norm]
+  - /filter: median
+  - /classifier: tasom  # last, so that its options may override the groups above
 
 _task_: grainlab.lab.tasks.denoise.TASK
 train: camera

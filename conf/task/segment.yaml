@@ -1,9 +1,9 @@
 # @package _global_
 # Add noise to an image, segment it and score the labels.
 defaults:
+  - _self_
   - /segmenter: kssfcm_s
   - /noise: gaussian
-  - _self_
 
 _task_: grainlab.lab.tasks.segment.TASK
 image: four_levels

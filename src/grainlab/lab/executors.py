@@ -24,7 +24,7 @@ def local(command: str, jobs: int) -> Iterator[Pool]:
     """`jobs` processes on this machine."""
     threads = ThreadPoolExecutor(jobs)
     try:
-        yield Pool(functools.partial(threads.submit, isolation.run_isolated), lambda: jobs)
+        yield Pool(lambda job: threads.submit(isolation.run_isolated, job), lambda: jobs)
     finally:
         isolation.stop(command)
         threads.shutdown(cancel_futures=True)

@@ -21,7 +21,7 @@ def split_arguments(arguments: Iterable[str | os.PathLike[str]]) -> tuple[list[s
     """Tell the names of experiments or files from the overrides."""
     names: list[str] = []
     overrides: list[str] = []
-    for argument in map(os.fspath, arguments):
+    for argument in map(str, arguments):
         is_file = argument.endswith((".yaml", ".yml")) and Path(argument).is_file()
         is_override = ("=" in argument or argument.startswith("~")) and not is_file
         (overrides if is_override else names).append(argument)

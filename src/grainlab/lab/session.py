@@ -97,6 +97,8 @@ class Session:
         summary = {
             "files": report.files,
             "content": digest((folder / "report.md").read_text("utf-8")),
+            "columns": [f"metrics.`{name}`" for name in record.layout.metrics[:2]]
+            + [f"params.`{key}`" for key in record.layout.axes[:8]],
             "curves": report.curves if curves is None else curves,
             "tags": {f"version.{name}": version for name, version in record.versions.items()}
             | {"mlflow.note.content": "\n\n".join([record.presentation.title, *report.findings])},

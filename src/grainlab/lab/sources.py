@@ -30,6 +30,10 @@ class Source(NamedTuple):
     content: bytes
 
 
+class _UserFolder(str):
+    """The entry that we added to `sys.path`."""
+
+
 def digest(*parts: Any) -> str:
     """A short hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
@@ -94,6 +98,9 @@ class Code:
     """Fingerprints for one command, and in `sources` the user's modules that they cover."""
 
     def __init__(self) -> None:
+        # A `_target_` may name a module in the current folder, which a notebook can change.
+        sys.path[:] = [folder for folder in sys.path if not isinstance(folder, _UserFolder)]
+        sys.path.append(_UserFolder(Path.cwd()))
         importlib.invalidate_caches()
         self.versions = versions()
         self.sources: dict[str, Source] = {}
@@ -136,7 +143,7 @@ class Code:
         return [each.read_text("RECORD") or each.version for each in found]
 
 
-class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """Imports the user's modules from the driver's copy.
 
     So a worker needs no shared disk, and runs the very code that was fingerprinted even if the

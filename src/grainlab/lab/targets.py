@@ -2,9 +2,7 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import hydra.utils
@@ -14,12 +12,6 @@ from grainlab.checks import InputError, check_arguments, unknown
 
 _HYDRA_KEYS = {"_target_", "_partial_", "_args_", "_recursive_", "_convert_"}
 _signature = functools.lru_cache(256)(inspect.signature)
-
-
-def find_user_modules() -> None:
-    """Let ``_target_`` name a module in the current folder."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
 
 
 def locate(target: str) -> Any:

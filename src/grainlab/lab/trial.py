@@ -35,7 +35,6 @@ class Planner:
     """Makes the trials of one command. It runs no method, so a broken one cannot harm it."""
 
     def __init__(self) -> None:
-        targets.find_user_modules()
         self.composer, self.images, self.code = Composer(), Images(), Code()
         self.locate = functools.cache(targets.locate)
         self._check = functools.lru_cache(4096)(self._check_node)

@@ -13,10 +13,11 @@ from grainlab.report import statistics as st
 from grainlab.report.tables import Table, split
 
 METHOD = (
-    "A claim is one paired comparison for each condition it covers, such as each density. A "
-    "comparison is won or lost when its margin exceeds its spread over seeds, and level otherwise. "
-    "A claim holds if it loses none and wins most, fails if it wins none, and is mixed otherwise. "
-    "The margin shown is the mean over the comparisons; positive favours the claim."
+    "A claim is one paired comparison for each condition it covers, such as each density; an order "
+    "is one for each pair of methods. A comparison is won or lost when its margin exceeds its "
+    "spread over seeds, and level otherwise. A claim holds if it loses none and wins most, fails "
+    "if it wins none or loses more than it wins, and is mixed otherwise. The margin shown is the "
+    "mean over the comparisons; positive favours the claim."
 )
 
 
@@ -57,7 +58,7 @@ def _verdict(margins: list[pd.Series]) -> dict[str, Any]:
     won, lost = int(np.sum(means > spreads)), int(np.sum(means < -spreads))
     level = len(margins) - won - lost
     margin, spread = st.mean_and_spread(pd.concat(margins, axis=1).mean(axis=1).to_numpy())
-    verdict = "fails" if not won else "holds" if not lost and won > level else "mixed"
+    verdict = "fails" if not won or lost > won else "holds" if not lost and won > level else "mixed"
     counts = {"won": won, "level": level, "lost": lost}
     return {"verdict": verdict, "margin": margin, "margin_sd": spread} | counts
 
@@ -68,7 +69,7 @@ def _margins(
     """Each comparison's margin by seed."""
     pairs: list[Any] = [(claim.better, claim.than)]
     for key, values in claim.order.items():
-        pairs = [({key: [a]}, {key: [b]}) for a, b in itertools.pairwise(values)]
+        pairs = [({key: [a]}, {key: [b]}) for a, b in itertools.combinations(values, 2)]
     seeds = st.as_text(trials, ["seed"])["seed"].unique()
     sign = st.direction(metric)
     for better, than in pairs:

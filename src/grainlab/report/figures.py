@@ -101,7 +101,9 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> _Drawing:
                 summary = summary.set_axis(scale * x.astype(float)).sort_index()
                 x = summary.index
                 if np.allclose(x, np.round(x)):
-                    key = "/".join(filter(None, [f"{metric} by {item.x}", panel_name]))
+                    key = "/".join(
+                        filter(None, [f"{metric} by {item.x.rpartition('.')[2]}", panel_name])
+                    )
                     known = summary["mean"].dropna()
                     drawing.curves[f"{key}/{name or metric}"] = [
                         (round(s), v) for s, v in known.items()
@@ -129,8 +131,9 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> _Drawing:
 
 
 def _bars(item: spec.Bars, trials: pd.DataFrame, metric: str) -> _Drawing:
-    height = 0.28 * min(len(split(trials, item.series)), _MAX_SERIES) + 1
-    figure, panels = _panels(item, trials, (5, height), 1, sharex=True)
+    labels = [name for name, _ in split(trials, item.series)][:_MAX_SERIES]
+    size = 4.5 + 0.08 * max(map(len, labels)), 1 + 0.28 * len(labels)
+    figure, panels = _panels(item, trials, size, 0.5, sharex=True)
     for _, part, axes in panels:
         summary = st.summarise(part, item.series, metric)
         summary = summary.sort_values(

@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,8 +65,8 @@ def write_report(
         (draft / "report.md").write_text(page, "utf-8")
         report.files = [*sorted(file.name for file in draft.iterdir()), "run.json"]
         update = {"files": report.files, "text_columns": records.text_columns(trials)}
-        content = record.model_copy(update=update).model_dump(exclude_defaults=True)
-        stored = json.dumps({"format": records.FORMAT} | content, ensure_ascii=False)
+        fields = record.model_copy(update=update).model_dump(exclude_defaults=True)
+        stored = json.dumps({"format": records.FORMAT} | fields, ensure_ascii=False)
         (draft / "run.json").write_text(stored + "\n", "utf-8")
         for file in report.files:
             (draft / file).replace(folder / file)
@@ -86,6 +87,11 @@ class _Page:
         for finding in shown.findings:
             with contextlib.suppress(st.IncompleteError):
                 self.report.findings.append(claims.state(finding, trials, layout).strip())
+        verdicts = claims.judge(shown.claims, trials, layout) if shown.claims else None
+        if verdicts:
+            counts = Counter(verdicts.cells["verdict"])
+            tally = ", ".join(f"{verdict}: {count}" for verdict, count in sorted(counts.items()))
+            self.report.findings.append(f"Verdicts on the claims ({tally}) end the report.")
         drawn = [f for f in shown.figures if self.record.pictures or f.kind != "montage"]
         parts = [
             f"# {for_markdown(shown.title or self.record.name)}",
@@ -97,15 +103,17 @@ class _Page:
             *map(self._figure, drawn),
             *map(self._table, shown.tables[1:]),
         ]
-        if shown.claims:
-            verdicts = claims.judge(shown.claims, trials, layout)
+        if verdicts:
             parts += ["## Claims", self._files("claims", verdicts)]
         return "\n\n".join(filter(None, [*parts, *self._provenance()])) + "\n"
 
     def _scope(self) -> str:
         trials, sentences = self.report.trials, []
+        shown = trials
+        with contextlib.suppress(st.IncompleteError):
+            shown = st.select(trials, self.record.presentation.where)
         for key in self.record.layout.images:
-            names = list(trials[key].dropna().unique())
+            names = list(shown[key].dropna().unique())
             listed = ", ".join(names) if len(names) <= 12 else f"{len(names)} images"
             sentences.append(f"`{key}`: {for_markdown(listed)}.")
         count = f"{len(trials):,} trial{'s' * (len(trials) != 1)}."
@@ -120,9 +128,7 @@ class _Page:
         return ["## Failed trials", formats.markdown(cells)]
 
     def _files(self, name: str, table: Table, note: str = "") -> str:
-        records.write_csv(
-            pd.DataFrame(table.numbers), self.draft / f"{name}.csv", float_format="%.6g"
-        )
+        records.write_csv(pd.DataFrame(table.numbers), self.draft / f"{name}.csv", exact=False)
         (self.draft / f"{name}.tex").write_text(formats.latex(table.cells), "utf-8")
         links = f"[CSV]({name}.csv), [LaTeX]({name}.tex)"
         notes = " ".join([note.strip(), *map(for_markdown, table.notes), links]).strip()

@@ -62,12 +62,17 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
     return list(frame.select_dtypes("str").columns)
 
 
-def write_csv(frame: pd.DataFrame, path: Path, **options: Any) -> None:
+def write_csv(frame: pd.DataFrame, path: Path, *, exact: bool = True) -> None:
     """Write a table in which text stays text when a spreadsheet opens it."""
     safe = frame.rename(columns=text.for_csv)
     for name in safe.select_dtypes(["str", "object"]):
         safe[name] = safe[name].map(_cell, na_action="ignore")
-    safe.to_csv(path, index=False, lineterminator="\n", **options)
+    safe.to_csv(path, index=False, lineterminator="\n", float_format=_exact if exact else "%.6g")
+
+
+def _exact(value: float) -> str:
+    """Every digit, and none more for an integer that shares its column with blanks."""
+    return repr(float(value)).removesuffix(".0")
 
 
 def _cell(value: Any) -> Any:
@@ -84,7 +89,6 @@ def read_trials(folder: Path, record: Record) -> pd.DataFrame:
         dtype={text.for_csv(name): "str" for name in record.text_columns},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     ).rename(columns=text.from_csv)
     for name in record.text_columns:
         frame[name] = frame[name].map(text.from_csv).astype("str")

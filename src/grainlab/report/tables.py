@@ -63,7 +63,12 @@ def build_table(item: Any, trials: pd.DataFrame, layout: spec.Layout) -> Table:
         for name, values in pd.DataFrame(item.data, dtype=object).items():
             table.add(str(name), values)
         return table
-    builder = {"pivot": _pivot, "ranking": _ranking, "scores": _scores, "comparison": _comparison}
+    builder: dict[str, Any] = {
+        "pivot": _pivot,
+        "ranking": _ranking,
+        "scores": _scores,
+        "comparison": _comparison,
+    }
     trials = st.select(trials, item.where)
     table = builder[item.kind](item, trials, layout, item.metric or layout.metrics[0])
     table.notes += averaged_over(item, trials, layout)

@@ -124,7 +124,12 @@ class PlannedSearch:
         seeds = range(search.seed, search.seed + search.test_seeds)
         for case in self._cases:
             winners = {method: tried.settings for method, tried in case.winners().items()}
-            for label, settings in ({search.baseline: {}} | winners | search.controls).items():
+            candidates: dict[str, dict[str, Any]] = {
+                search.baseline: {},
+                **winners,
+                **search.controls,
+            }
+            for label, settings in candidates.items():
                 for image, seed in itertools.product(self._tests, seeds):
                     trial = case.settings | settings | {self._scored: image, "seed": seed}
                     plan.add(trial, {"stage": "test", "candidate": label})
@@ -152,7 +157,7 @@ class PlannedSearch:
             bar.update(len(genomes) * self._per_genome)
             return fitnesses
 
-        budget = []
+        budget: list[int] = []
         for fitnesses in genetic.evolve(search, lambda *batch: evaluate("genetic", *batch)):
             case.close_generation("genetic", fitnesses)
             budget.append(len(case.tried["genetic"]) - sum(budget))

@@ -98,6 +98,7 @@ def experiment_id(client: "MlflowClient", root: Path, name: str) -> str:
 def safe_key(name: str) -> str:
     """A name with only the characters that MLflow allows in a key."""
     parts = (
-        re.sub(r"[^\w\-. ]", "_", part.replace(",", "")).strip(". ") for part in name.split("/")
+        re.sub(r"[^\w\-. ]", "_", part.replace(",", "").replace("%", " percent")).strip(". ")
+        for part in name.split("/")
     )
     return "/".join(part or "_" for part in parts)[:240]

@@ -8,6 +8,7 @@ import contextlib
 import json
 import logging
 import math
+import textwrap
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 
 from grainlab.lab.sources import digest
 from grainlab.lab.store import Store, Sweep
+from grainlab.lab.tracking import views
 from grainlab.lab.tracking.client import connect, experiment_id, safe_key
 from grainlab.report.samples import unpack
 from grainlab.report.text import plain
@@ -83,7 +85,12 @@ class Mirror:
         version = digest(sweep.state, sweep.summary, members)
         if sweep.id not in self._parents:
             tags = {"grainlab.store": self._store.id, "grainlab.sweep": sweep.id}
-            run = self.client.create_run(experiment, tags=tags, run_name=sweep.name[:240])
+            # Chart legends start with the run's name, so a long one would hide the method's.
+            name = textwrap.shorten(
+                sweep.name, max(40, len(sweep.experiment) + 2), placeholder=" …"
+            )
+            tags["command"] = sweep.name[:5000]
+            run = self.client.create_run(experiment, tags=tags, run_name=name)
             self._parents[sweep.id] = _Logged(run.info.run_id)
         parent = self._parents[sweep.id]
         if parent.version == version:
@@ -174,6 +181,10 @@ class Mirror:
                         self.client.log_image(run, image, key=path.stem, step=0, synchronous=True)
             curves = summary["curves"].items()
             metrics = [(key, value, step) for key, curve in curves for step, value in curve]
+            images = [name[:-4] for name in summary["files"] if name.endswith(".png")]
+            images.sort(key=lambda name: not name.startswith("montage"))
+            view = views.saved_view(map(safe_key, summary["curves"]), images, summary["columns"])
+            self.client.set_experiment_tag(self._experiments[sweep.experiment], views.TAG, view)
             self._log(run, metrics, {}, summary["tags"] | {"grainlab.summary": current})
         self.client.set_terminated(run, _STATUS[sweep.state])
         self.client.set_tag(run, "grainlab.version", version)

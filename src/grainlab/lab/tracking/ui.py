@@ -15,6 +15,7 @@ from filelock import Timeout
 from grainlab.checks import InputError
 from grainlab.lab.session import folder_lock
 from grainlab.lab.store import Store
+from grainlab.lab.tracking import views
 from grainlab.lab.tracking.client import ARTIFACTS, connect, user_uri
 from grainlab.lab.tracking.mirror import Mirror
 
@@ -34,10 +35,11 @@ def links(root: Path) -> dict[str, str]:
             with contextlib.suppress(Timeout), folder_lock(root).acquire(blocking=False):
                 store.interrupt_sweeps()
                 Mirror(root).catch_up()
-    found = {each.name: each.experiment_id for each in connect(root).search_experiments()}
+    found = {each.name: each for each in connect(root).search_experiments()}
     names = dict.fromkeys([*order, *(name for name in found if name != "Default")]) or found
     return {
-        name: f"/#/experiments/{found[name]}/runs?workflowType=machine_learning"
+        name: f"/#/experiments/{found[name].experiment_id}/runs?workflowType=machine_learning"
+        + f"&{views.QUERY}" * (views.TAG in found[name].tags)
         for name in names
         if name in found
     }
@@ -63,6 +65,7 @@ def serve(root: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
     command += ["--artifacts-destination", str((root / ARTIFACTS).resolve())]
     # In the environment, a password in the address stays out of the process list.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    settings["PYTHONWARNINGS"] = "ignore"
     server = subprocess.Popen(
         command, env=os.environ | settings, stdout=sys.stderr, start_new_session=True
     )

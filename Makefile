@@ -1,0 +1,38 @@
+# Each target sets up .venv first, so a machine needs only Python 3.11+ and make.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: install reproduce ui test lint benchmark
+
+install: .venv/.core
+
+reproduce: .venv/.core
+	$(BIN)/grainlab reproduce
+
+ui: .venv/.core
+	$(BIN)/grainlab ui
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.bench
+	$(BIN)/python benchmarks/run.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "grainlab needs Python 3.11+: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) .
+	touch $@
+
+.venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) '.[$*]'
+	touch $@ .venv/.core

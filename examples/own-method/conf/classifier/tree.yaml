@@ -1,0 +1,3 @@
+# Any scikit-learn estimator is a classifier.
+_target_: sklearn.tree.DecisionTreeClassifier
+max_depth: 8

@@ -1,0 +1,128 @@
+"""Each fault is caused for real: signals, crashes, a full disk, a second command."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+# Each pair of values is a job of its own, because it has its own seed.
+GRID = "grid: {seed: range(6), filter.amount: range(6)}\npair: [[seed, filter.amount]]"
+
+
+@pytest.fixture
+def arguments(project):
+    project.write("six.yaml", GRID)
+    return ["run", "six.yaml", *project.BASE, "--out", "out", "--jobs", "1"]
+
+
+def assert_whole(project, trials):
+    """The numbers are an unbroken run's, and MLflow shows each trial once, finished."""
+    parents, children = project.runs("six")
+    assert [run.info.status for run in parents + children] == ["FINISHED"] * 7
+    assert sorted(run.data.metrics["psnr"] for run in children) == sorted(trials["psnr"])
+    assert list(trials["psnr"]) == list(project.run("six.yaml", fresh=True)["psnr"])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_sweep_resumes(project, arguments, ending):
+    project.write("wait-3")
+    with project.start(*arguments) as process:
+        project.wait_for(lambda: "filter 3" in project.calls(keep=True))
+        project.wait_for(lambda: logged(project) == 3)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        # Ctrl-C reaches the whole group, and `kill -9` only the driver.
+        (os.killpg if ending == signal.SIGINT else os.kill)(process.pid, ending)
+        _, errors = process.communicate(timeout=120)
+    assert process.returncode == (130 if ending == signal.SIGINT else -9)
+    assert "Traceback" not in errors
+    project.wait_for(lambda: not any(map(is_alive, workers)))
+    if ending == signal.SIGINT:
+        assert project.runs("six")[0][0].info.status == "KILLED"
+
+    Path("wait-3").unlink()
+    project.calls()
+    trials = project.run("six.yaml")
+    assert [call for call in project.calls() if call != "fit"] == [f"filter {n}" for n in (3, 4, 5)]
+    assert_whole(project, trials)
+
+
+def logged(project):
+    try:
+        return len(project.runs("six")[1])
+    except AttributeError:  # no experiment yet
+        return 0
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_failure_or_a_crash_costs_one_trial_and_is_retried(project):
+    project.write("raise-2")
+    project.write("crash-4")
+    done = project.command("run", *project.BASE, "filter.amount=range(6)", "--out", "out")
+    trials = pd.read_csv("out/adhoc/trials.csv")
+    assert done.returncode == 1
+    assert list(trials["status"]) == ["ok", "ok", "failed", "ok", "failed", "ok"]
+    assert trials["error"][2] == "RuntimeError: told to fail"
+    assert "SIGSEGV" in trials["error"][4]
+    report = Path("out/adhoc/report.md").read_text()
+    assert "told to fail" in report
+    assert "the grid is incomplete" in report
+    failed = [run for run in project.runs()[1] if run.info.status == "FAILED"]
+    assert len(failed) == 2
+    assert "methods.py" in failed[0].data.tags["traceback"]
+
+    Path("raise-2").unlink()
+    Path("crash-4").unlink()
+    project.calls()
+    assert set(project.run("filter.amount=range(6)")["status"]) == {"ok"}
+    assert sorted(project.calls()) == ["filter 2", "filter 4", "fit"]
+    parents, children = project.runs()
+    assert [run.info.status for run in parents + children] == ["FINISHED"] * 7
+    assert not any("error" in run.data.tags for run in children)
+
+
+def test_a_full_disk_loses_only_the_trials_in_flight(project, arguments):
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    Path("disk").mkdir()
+    mount = "mount -t tmpfs -o size=8m none disk"
+    if sys.platform != "linux" or subprocess.run([*private, mount], check=False).returncode:
+        pytest.skip("needs a private mount of a small disk")
+    project.write("fill-3", "disk/ballast")
+    arguments[arguments.index("out")] = "disk/out"
+    command = shlex.join([sys.executable, "-m", "grainlab", *arguments])
+    script = f"{mount}; mv out disk; {command}; status=$?; cp -r disk/out out; exit $status"
+    done = subprocess.run([*private, script], capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "disk is full" in done.stderr.splitlines()[-1] or "No space" in done.stderr
+    assert "Traceback" not in done.stderr
+
+    Path("fill-3").unlink()
+    project.calls()
+    trials = project.run("six.yaml")
+    assert not {"filter 0", "filter 1"} & set(project.calls())
+    assert_whole(project, trials)
+
+
+def test_two_commands_on_one_folder_take_turns(project, arguments):
+    project.write("wait-3")
+    with project.start(*arguments) as first:
+        project.wait_for(lambda: "filter 3" in project.calls(keep=True))
+        with project.start(*arguments) as second:
+            assert "waiting" in second.stderr.readline()
+            Path("wait-3").unlink()
+            first.communicate(timeout=120)
+            second.communicate(timeout=120)
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert len(project.calls()) == 12
+    assert_whole(project, pd.read_csv("out/six/trials.csv"))

@@ -1,0 +1,183 @@
+import json
+import shutil
+import sqlite3
+import tracemalloc
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import grainlab
+from grainlab.lab import catalog, commands
+from grainlab.lab.request import Request
+
+
+def test_only_missing_trials_are_computed_and_filters_share_a_training(project):
+    first = project.run("filter.amount=10,20,30")
+    assert sorted(project.calls()) == ["filter 10", "filter 20", "filter 30", "fit"]
+    assert first["fit_s"].nunique() == 1
+    assert first["fit_s"][0] > 0
+
+    request = Request([*project.BASE, "filter.amount=20,40,60", "seed=0,1"], out="out")
+    (line,) = commands.describe(commands.plan_experiments([], request), request)
+    assert "6 trials in all; 5 trials and 2 trainings remain" in line
+
+    second = project.run("filter.amount=20,40")
+    assert project.calls() == ["fit", "filter 40"]
+    assert list(pd.read_csv("out/adhoc/trials.csv")["filter.amount"]) == [20, 40]
+    assert second["psnr"][0] == first["psnr"][1]
+
+    project.run("filter.amount=20,40", fresh=True)
+    assert project.calls() == ["fit", "filter 20", "filter 40"]
+    parents, children = project.runs()
+    assert (len(parents), len(children)) == (2, 4)
+
+
+def test_numbers_depend_on_neither_jobs_nor_the_rest_of_the_grid(project):
+    grid = ["train=a.png", "test=b.png", "protocol=pixel"]
+    wide = grainlab.run(*grid, "classifier=mlp,tasom,oracle", "seed=0,1", out="out", jobs=2)
+    alone = grainlab.run(*grid, "classifier=tasom", "seed=1", out="out", jobs=1, fresh=True)
+    assert wide.query("classifier == 'tasom' and seed == 1")["psnr"].item() == alone["psnr"].item()
+    assert wide["psnr"].nunique() > 2
+    # Every method faces the same corrupt pixels.
+    corrupt = wide["flagged"] - wide["false_alarms"] + wide["missed"]
+    assert list(corrupt.round(9).groupby(wide["seed"]).nunique()) == [1, 1]
+
+
+def test_a_change_of_image_code_or_data_file_is_never_answered_from_the_store(project):
+    project.write("lib/levels.py", "GAIN = 1.0")
+    project.write("level.txt", "0.3")
+    project.write(
+        "mine.py",
+        "from pathlib import Path\n"
+        "def fill(image, mask, table):\n"
+        "    from lib import levels\n"
+        "    return image * 0 + float(Path(table).read_text()) * levels.GAIN\n",
+    )
+    project.write(
+        "conf/filter/mine.yaml", "{_target_: mine.fill, _partial_: true, table: level.txt}"
+    )
+    changes = [
+        lambda: None,
+        lambda: project.image("b.png", 9),
+        lambda: project.write("lib/levels.py", "GAIN = 1.5"),
+        lambda: project.write("level.txt", "0.4"),
+        lambda: project.write("mine.py", Path("mine.py").read_text().replace("* 0 +", "* 0 -")),
+    ]
+    scores = [change() or project.run("filter=mine")["psnr"].item() for change in changes]
+    assert len(set(scores)) == len(changes)
+
+
+def test_a_classifier_that_brings_features_runs_once_under_their_name(project):
+    trials = grainlab.run(
+        "train=a.png", "test=b.png", "classifier=knn,tw,all", "features=mean,[std,norm]", out="out"
+    )
+    assert list(zip(trials["classifier"], trials["features"], strict=True)) == [
+        ("knn", "mean"),
+        ("knn", "norm+std"),
+        ("tw", "wavelet"),
+        ("all", "none"),
+    ]
+
+
+def test_every_option_runs_in_the_pipeline_even_without_noise(project):
+    project.write(
+        "every.yaml",
+        "settings: {train: a.png, test: b.png}\ngrid:\n  part:\n"
+        "    classifiers: {classifier: glob(*), noise.density: [0, 0.3], protocol: glob(*)}\n"
+        "    filters: {classifier: oracle, filter: glob(*)}\n"
+        "    features: {classifier: knn, features: glob(*)}\n"
+        "    noises: {classifier: knn, noise: glob(*)}\n"
+        "tables: [{kind: pivot, name: parts, rows: part}]",
+    )
+    trials = grainlab.run("every.yaml", out="out")
+    assert list(trials.query("status != 'ok'")["error"]) == []
+    assert (trials["psnr"] > 3).all()
+    assert set(trials["filter"]) == set(catalog.entries("conf/filter"))
+
+
+def test_folders_awkward_names_and_saved_text(project):
+    names = ["=cmd().png", "a|b, [é].PNG", "deep/50%_x.png"]
+    for seed, name in enumerate(names, 5):
+        project.image(f"my images/{name}", seed)
+    project.write("my images/Thumbs.db", "not an image")
+    project.write(
+        "saved.yaml",
+        "\ufeffgrid:\r\n  filter.amount: [40, 50, 60]\r\n  noise.density: [0.1, 0.2, 0.3]\r\n"
+        "pair: [[filter.amount, noise.density]]\r\nexclude: [{filter.amount: 50}]\r\n",
+    )
+    folder = project.path / "my images"
+    trials = project.run("saved.yaml", f"test={folder}", f"train={folder / names[1]}")
+    assert sorted(set(trials["test"])) == names
+    assert set(zip(trials["filter.amount"], trials["noise.density"], strict=True)) == {
+        (40, 0.1),
+        (60, 0.3),
+    }
+    assert project.calls().count("fit") == 2
+
+    written = {p.name: p.read_text() for p in Path("out/saved").iterdir() if p.suffix != ".png"}
+    assert not any(str(project.path) in text for text in written.values())
+    assert "\n'=cmd().png," in written["trials.csv"]
+    assert r"a\|b, \[é\].PNG" in written["report.md"]
+    assert r"deep/50\%\_x.png" in written["by-image.tex"]
+    assert {run.data.params["test"] for run in project.runs("saved")[1]} == set(names)
+
+    commands.redraw("saved.yaml", Path("out"))
+    assert written == {name: Path("out/saved", name).read_text() for name in written}
+
+
+def test_overrides_without_out_leave_the_usual_report_alone(project):
+    shutil.move("out", "results")
+    project.write("experiments/mine.yaml", "settings: {classifier: all, test: b.png}")
+    grainlab.run("mine")
+    project.write("results/mine/notes.txt", "the user's own")
+    before = Path("results/mine/report.md").read_text()
+    grainlab.run("mine", "filter=mean,median")
+    assert Path("results/mine/report.md").read_text() == before
+    assert "filter=mean,median" in Path("results/scratch/mine/report.md").read_text()
+    assert len(project.runs("mine", out="results")[0]) == 2
+
+    grainlab.run("mine", "filter=mean,median", out="results")
+    assert Path("results/mine/ranking.csv").exists()
+    grainlab.run("mine")
+    assert not Path("results/mine/ranking.csv").exists()
+    assert Path("results/mine/notes.txt").exists()
+
+
+def test_newer_formats_are_refused_untouched(project):
+    project.run()
+    record = json.loads(Path("out/adhoc/run.json").read_text())
+    project.write("out/adhoc/run.json", json.dumps(record | {"format": 2}))
+    with pytest.raises(grainlab.InputError, match="format 2"):
+        commands.redraw("adhoc", Path("out"))
+    sqlite3.connect("out/trials.db").execute("PRAGMA user_version = 2").connection.close()
+    with pytest.raises(grainlab.InputError, match="format 2"):
+        project.run()
+
+
+def test_planning_keeps_no_trial_in_memory(project):
+    def held(seeds):
+        request = Request([*project.BASE, f"seed=range({seeds})"])
+        tracemalloc.start()
+        planned = commands.plan_experiments([], request)
+        size, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert planned[0].plan.size == seeds
+        return size
+
+    held(1)
+    assert held(2000) - held(200) < 1800 * 150
+
+
+def test_the_example_ranks_a_users_methods_over_a_folder(project):
+    example = Path(__file__).parents[2] / "examples" / "own-method"
+    shutil.copytree(example, project.path, dirs_exist_ok=True)
+    for seed in range(4):
+        project.image(f"photos/{seed}.png", 10 + seed)
+    done = project.command("run", "compare", "test=photos", "train=a.png", "--out", "out")
+    assert done.returncode == 0, done.stderr
+    assert "paired t intervals over 4 images" in done.stdout
+    ranking = pd.read_csv("out/compare/ranking.csv").set_index("method")
+    assert 0 < ranking["ci_low"]["my tree"] < ranking["difference"]["my tree"]
+    assert ranking["rank"]["my tree"] < ranking["rank"]["plain median"]
+    assert r"\toprule" in Path("out/compare/ranking.tex").read_text()

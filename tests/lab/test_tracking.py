@@ -1,0 +1,117 @@
+import json
+import os
+import re
+import shutil
+import socket
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from grainlab.lab import commands
+from grainlab.lab.tracking import ui
+from grainlab.lab.tracking.client import connect
+
+
+def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project):
+    trials = project.run("noise.density=0,0.2,0.4", "filter=shift,median")
+    (parent,), children = project.runs()
+    by_name = {run.info.run_name: run for run in children}
+    assert len(by_name) == 6
+    child = by_name["extremes, median, 20%"]
+    row = trials.query("filter == 'median' and `noise.density` == 0.2").iloc[0]
+    assert child.data.metrics["psnr"] == row["psnr"]
+    assert (child.data.params["noise.density"], child.data.params["filter.size"]) == ("0.2", "3")
+    assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
+
+    perfect = by_name["extremes, median, 0%"].data
+    assert "psnr" not in perfect.metrics
+    assert perfect.tags["psnr"] == "inf"
+
+    client = connect(Path("out"))
+    files = {file.path for file in client.list_artifacts(parent.info.run_id)}
+    assert {"report.md", "trials.csv", "ranking.tex", "montage.png", "images"} <= files
+    curve = client.get_metric_history(parent.info.run_id, "psnr by density/median")
+    assert (20, row["psnr"]) in [(point.step, point.value) for point in curve]
+    assert [point.step for point in curve] == [20, 40]
+
+
+def fetch(url):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+        return response.read()
+
+
+def test_a_moved_folder_opens_in_report_and_ui_with_its_pictures(project, free_port):
+    project.run("filter.amount=40,60")
+    picture = Path("out/adhoc/montage.png").read_bytes()
+    moved = "else where/50% é"
+    os.renames("out", moved)
+    Path(moved, "adhoc/montage.png").unlink()
+    project.calls()
+    commands.redraw("adhoc", Path(moved))
+    assert Path(moved, "adhoc/montage.png").read_bytes() == picture
+    assert project.calls() == []
+
+    with project.start("ui", "--out", moved, "--port", str(free_port)) as server:
+        try:
+            link = server.stdout.readline() + server.stdout.readline()
+            experiment = re.search(
+                rf"http://127.0.0.1:{free_port}/#/experiments/(\d+)/runs\?", link
+            )
+            address = f"http://127.0.0.1:{free_port}"
+            found = fetch(f"{address}/api/2.0/mlflow/experiments/get?experiment_id={experiment[1]}")
+            assert json.loads(found)["experiment"]["name"] == "adhoc"
+            run = project.runs(out=moved)[0][0].info.run_id
+            assert fetch(f"{address}/get-artifact?path=montage.png&run_uuid={run}") == picture
+        finally:
+            server.terminate()
+            server.communicate(timeout=60)
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", free_port))
+
+
+def test_an_unreachable_server_loses_nothing_and_is_caught_up(project, free_port, monkeypatch):
+    shutil.copytree("out", "server")
+    uri = f"http://127.0.0.1:{free_port}"
+    environment = os.environ | {"MLFLOW_TRACKING_URI": uri}
+    done = project.command("run", *project.BASE, "seed=0,1", "--out", "out", env=environment)
+    assert done.returncode == 0
+    assert "MLflow is behind" in done.stderr
+    project.calls()
+
+    with ui.serve(Path("server"), free_port):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+        project.run("seed=0,1")
+        (parent,), children = project.runs()
+        files = connect(Path("out")).list_artifacts(parent.info.run_id)
+    assert project.calls() == []
+    assert [run.info.status for run in [parent, *children]] == ["FINISHED"] * 3
+    assert "report.md" in [file.path for file in files]
+
+
+def test_mlflow_is_rebuilt_from_the_store(project):
+    project.run("seed=0,1,2")
+    shutil.copytree("out", "copy", ignore=shutil.ignore_patterns("ml*"))
+    assert list(ui.links(Path("copy"))) == ["adhoc"]
+    assert [len(runs) for runs in project.runs(out="copy")] == [1, 3]
+
+
+def test_a_first_run_opens_no_connection(project):
+    project.write(
+        "spy/sitecustomize.py",
+        "import sys\n"
+        "def refuse(event, arguments):\n"
+        "    if event in ('socket.connect', 'socket.getaddrinfo'):\n"
+        "        open('connections', 'a').write(repr(arguments))\n"
+        "        raise OSError('refused by the test')\n"
+        "sys.addaudithook(refuse)\nopen('spied', 'w')",
+    )
+    # MLflow keeps quiet by itself when it sees signs of CI or pytest, so those are left out.
+    kept = {name: os.environ[name] for name in os.environ if name.startswith(("PATH", "OPENBLAS"))}
+    paths = os.pathsep.join(filter(None, ["spy", os.environ.get("PYTHONPATH")]))
+    environment = kept | {"HOME": str(project.path), "PYTHONPATH": paths}
+    done = project.command("run", *project.BASE, env=environment)
+    assert done.returncode == 0, done.stderr
+    assert Path("spied").exists()
+    assert not Path("connections").exists()
+    assert len(project.runs(out="results")[1]) == 1
