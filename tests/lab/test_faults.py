@@ -80,7 +80,7 @@ def test_a_failure_or_a_crash_costs_one_trial_and_is_retried(project):
     assert "the grid is incomplete" in report
     failed = [run for run in project.runs()[1] if run.info.status == "FAILED"]
     assert len(failed) == 2
-    assert "methods.py" in failed[0].data.tags["traceback"]
+    assert any("methods.py" in run.data.tags["traceback"] for run in failed)
 
     Path("raise-2").unlink()
     Path("crash-4").unlink()

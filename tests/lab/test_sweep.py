@@ -143,6 +143,11 @@ def test_overrides_without_out_leave_the_usual_report_alone(project):
     assert not Path("results/mine/ranking.csv").exists()
     assert Path("results/mine/notes.txt").exists()
 
+    assert "(mine/report.md)" in Path("results/README.md").read_text()
+    project.write("results/README.md", "the user's own")
+    grainlab.run("mine")
+    assert Path("results/README.md").read_text() == "the user's own"
+
 
 def test_newer_formats_are_refused_untouched(project):
     project.run()

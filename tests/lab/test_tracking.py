@@ -1,16 +1,18 @@
+import contextlib
 import json
 import os
 import re
 import shutil
 import socket
+import sqlite3
 import urllib.request
 from pathlib import Path
 
 import pytest
 
 from grainlab.lab import commands
-from grainlab.lab.tracking import ui
-from grainlab.lab.tracking.client import connect
+from grainlab.lab.tracking import runs, ui
+from grainlab.lab.tracking.client import connect, experiment_id
 
 
 def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project):
@@ -34,6 +36,24 @@ def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project)
     curve = client.get_metric_history(parent.info.run_id, "psnr by density/median")
     assert (20, row["psnr"]) in [(point.step, point.value) for point in curve]
     assert [point.step for point in curve] == [20, 40]
+
+
+def test_runs_inserted_in_bulk_equal_the_clients(project):
+    client = connect(Path("out"))
+    experiment = experiment_id(client, Path("out"), "both")
+    shown = runs.content("é, 20%", "FAILED", [("a%", 1.5, 3)], {"size": 3}, {"note": "it's"})
+    (inserted,) = runs.insert(Path("out/mlflow.db"), client.get_experiment(experiment), [shown])
+    written = client.create_run(experiment, run_name=shown.name).info.run_id
+    runs.write(client, written, shown)
+
+    def rows(run):
+        """Every row about a run in any table, less its id and its times."""
+        with contextlib.closing(sqlite3.connect("out/mlflow.db")) as db:
+            lines = [line for line in db.iterdump() if run in line]
+        return sorted(re.sub(rf"{run}|\b\d{{13}}\b", "?", line) for line in lines)
+
+    assert len(rows(written)) == 6
+    assert rows(inserted) == rows(written)
 
 
 def fetch(url):
@@ -93,7 +113,7 @@ def test_mlflow_is_rebuilt_from_the_store(project):
     project.run("seed=0,1,2")
     shutil.copytree("out", "copy", ignore=shutil.ignore_patterns("ml*"))
     assert list(ui.links(Path("copy"))) == ["adhoc"]
-    assert [len(runs) for runs in project.runs(out="copy")] == [1, 3]
+    assert [len(found) for found in project.runs(out="copy")] == [1, 3]
 
 
 def test_a_first_run_opens_no_connection(project):

@@ -44,11 +44,13 @@ def segment(
     """Split noisy images into classes by grey value, and print each class's centre and area."""
     from tqdm import tqdm
 
+    from grainlab.compiling import announce_compiling
     from grainlab.images.batch import plan_jobs, run_jobs
     from grainlab.segmentation.api import find_segmenter
     from grainlab.segmentation.jobs import plan_outputs, segment_file
     from grainlab.segmentation.pictures import read_scribbles
 
+    announce_compiling()
     scribbles, marks = read_scribbles(labels) if labels else (None, [])
     if classes is None and len(marks) < 2:
         raise InputError("say how many classes to find, such as --classes 3")

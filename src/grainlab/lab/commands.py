@@ -16,6 +16,7 @@ from grainlab.lab.search.study import PlannedSearch
 from grainlab.lab.session import holding, open_session
 from grainlab.lab.store import Store
 from grainlab.lab.sweep import PlannedSweep, check_views, presentation_for
+from grainlab.report.index import write_index
 from grainlab.report.page import Report, write_report
 from grainlab.report.record import read_record, read_trials
 
@@ -87,7 +88,10 @@ def redraw(name: str, out: Path | None) -> Report:
             experiment = read_experiment(catalog.find("experiment", "experiments", name))
             record.presentation = presentation_for(experiment, record.layout)
             check_views(record.presentation, list(trials.columns), lenient=True)
-        return write_report(folder, record, trials, store.pictures)
+        report = write_report(folder, record, trials, store.pictures)
+        if folder.parent == root:
+            write_index(root)
+        return report
 
 
 def _trials(plan: Any, arguments: Sequence[Argument], options: dict[str, Any]) -> pd.DataFrame:

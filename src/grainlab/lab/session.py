@@ -22,6 +22,7 @@ from grainlab.lab.runner import Runner
 from grainlab.lab.sources import digest
 from grainlab.lab.store import Store, Sweep
 from grainlab.lab.tracking.mirror import mirroring
+from grainlab.report.index import write_index
 from grainlab.report.page import Report, write_report
 from grainlab.report.record import Record, trials_frame
 
@@ -94,6 +95,8 @@ class Session:
         store, trials = self.runner.store, trials_frame(self.with_results(rows), record.layout)
         folder = self.request.root / sweep.folder
         report = write_report(folder, record, trials, store.pictures, attachments or {})
+        if folder.parent == self.request.root:
+            write_index(self.request.root)
         summary = {
             "files": report.files,
             "content": digest((folder / "report.md").read_text("utf-8")),

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grainlab.compiling import announce_compiling
 from grainlab.lab.config import Config
 from grainlab.lab.sources import Source, SourceImporter
 from grainlab.lab.targets import locate
@@ -57,6 +58,7 @@ def start(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    announce_compiling()
     sys.meta_path.insert(0, _importer)
     # What a method prints must not mix with the results on standard output.
     os.dup2(2, 1)

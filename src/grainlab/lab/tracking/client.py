@@ -23,7 +23,7 @@ QUIET = {
 }
 """Environment variables that are set unless the user set them."""
 
-ARTIFACTS = "mlartifacts"
+DATABASE, ARTIFACTS = "mlflow.db", "mlartifacts"
 
 
 def user_uri() -> str | None:
@@ -45,7 +45,7 @@ def connect(root: Path) -> "MlflowClient":
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     if uri := user_uri():
         return MlflowClient(uri)
-    database = root / "mlflow.db"
+    database = root / DATABASE
     if not database.exists():
         _create(database)
     _relocate(database)

@@ -5,22 +5,22 @@ shows, so whatever a crash or an outage left undone is found again by comparing 
 """
 
 import contextlib
+import functools
 import json
 import logging
-import math
 import textwrap
 import threading
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from PIL import Image
+
 from grainlab.lab.sources import digest
 from grainlab.lab.store import Store, Sweep
-from grainlab.lab.tracking import views
-from grainlab.lab.tracking.client import connect, experiment_id, safe_key
+from grainlab.lab.tracking import runs, views
+from grainlab.lab.tracking.client import DATABASE, connect, experiment_id, safe_key, user_uri
 from grainlab.report.samples import unpack
-from grainlab.report.text import plain
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +31,8 @@ _STATUS = {
     "finished": "FINISHED",
 }
 _PARENT = "mlflow.parentRunId"
+_SCOPE, _ID, _VERSION, _REPORT = (f"grainlab.{tag}" for tag in ("scope", "id", "version", "report"))
+_BATCH = 500
 _POLL_SECONDS = 2
 
 
@@ -46,11 +48,10 @@ class Mirror:
     """Copies one results folder's store to MLflow. `hurry` makes it stop adding children."""
 
     def __init__(self, root: Path, hurry: threading.Event | None = None) -> None:
-        self.client = connect(root)
+        self._client = connect(root)
         self._root, self._store, self._hurry = root, Store(root), hurry or threading.Event()
-        self._experiments: dict[str, str] = {}
-        self._parents: dict[str, _Logged] = {}
-        self._children: dict[str, dict[str, _Logged]] = {}
+        self._experiment = functools.cache(functools.partial(experiment_id, self._client, root))
+        self._logged = functools.cache(self._search)
 
     def catch_up(self) -> None:
         """Log all that MLflow lacks."""
@@ -59,135 +60,102 @@ class Mirror:
         for sweep in sweeps:
             self._sync(sweep, owns_folder=latest[sweep.folder] is sweep)
 
-    def _search(self, experiment: str, tag: str, value: str, key: str) -> dict[str, _Logged]:
+    def _search(self, experiment: str, scope: str) -> dict[str, _Logged]:
+        """The runs in a scope, by the id of the sweep or trial that each shows."""
         found, page = {}, None
         while page is None or page.token:
-            page = self.client.search_runs(
+            page = self._client.search_runs(
                 [experiment],
-                f"tags.`{tag}` = '{value}'",
+                f"tags.`{_SCOPE}` = '{scope}'",
                 max_results=500,
                 page_token=page.token if page is not None else None,
             )
             for run in page:
-                tags, ended = run.data.tags, run.info.status != "RUNNING"
-                version = tags.get("grainlab.version") if ended else None
-                found[tags[key]] = _Logged(run.info.run_id, version, tags.get(_PARENT))
+                tags = run.data.tags
+                version = tags.get(_VERSION) if run.info.status != "RUNNING" else None
+                found[tags[_ID]] = _Logged(run.info.run_id, version, tags.get(_PARENT))
         return found
 
     def _sync(self, sweep: Sweep, *, owns_folder: bool) -> None:
-        if sweep.experiment not in self._experiments:
-            experiment = experiment_id(self.client, self._root, sweep.experiment)
-            self._experiments[sweep.experiment] = experiment
-            self._parents |= self._search(
-                experiment, "grainlab.store", self._store.id, "grainlab.sweep"
-            )
-        experiment, members = self._experiments[sweep.experiment], self._store.members(sweep)
-        version = digest(sweep.state, sweep.summary, members)
-        if sweep.id not in self._parents:
-            tags = {"grainlab.store": self._store.id, "grainlab.sweep": sweep.id}
+        experiment, members = self._experiment(sweep.experiment), self._store.members(sweep)
+        parents = self._logged(experiment, self._store.id)
+        if sweep.id not in parents:
             # Chart legends start with the run's name, so a long one would hide the method's.
-            name = textwrap.shorten(
-                sweep.name, max(40, len(sweep.experiment) + 2), placeholder=" …"
-            )
-            tags["command"] = sweep.name[:5000]
-            run = self.client.create_run(experiment, tags=tags, run_name=name)
-            self._parents[sweep.id] = _Logged(run.info.run_id)
-        parent = self._parents[sweep.id]
+            width = max(40, len(sweep.experiment) + 2)
+            name = textwrap.shorten(sweep.name, width, placeholder=" …")
+            tags = {_SCOPE: self._store.id, _ID: sweep.id, "command": sweep.name[:5000]}
+            run = self._client.create_run(experiment, tags=tags, run_name=name)
+            parents[sweep.id] = _Logged(run.info.run_id)
+        parent, version = parents[sweep.id], digest(sweep.state, sweep.summary, members)
         if parent.version == version:
             return
-
-        scope = digest(self._store.id, sweep.folder)
-        if scope not in self._children:
-            self._children[scope] = self._search(
-                experiment, "grainlab.folder", scope, "grainlab.trial"
-            )
-        children = self._children[scope]
-        for key, serial in members:
-            child = children.get(key)
-            if self._hurry.is_set():
-                version = "incomplete"
-                break
-            if child is None:
-                tags = {"grainlab.folder": scope, "grainlab.trial": key, _PARENT: parent.run}
-                name = self._store.member(sweep, key)[0][:240]
-                child = _Logged(
-                    self.client.create_run(experiment, tags=tags, run_name=name).info.run_id,
-                    None,
-                    parent.run,
-                )
-            if child.parent != parent.run:
-                self.client.set_tag(child.run, _PARENT, parent.run)
-            if child.version != str(serial):
-                self._log_trial(child.run, sweep, key, serial)
-            children[key] = _Logged(child.run, str(serial), parent.run)
-
+        for start in range(0, len(members), _BATCH):
+            self._log_trials(sweep, parent.run, members[start : start + _BATCH])
         if sweep.state != "running":
-            self._log_summary(
-                parent.run, sweep, version, with_files=owns_folder and version != "incomplete"
+            is_whole = not self._hurry.is_set()
+            self._log_summary(sweep, parent.run, with_report=owns_folder and is_whole)
+            self._client.set_tag(parent.run, _VERSION, version if is_whole else "incomplete")
+        parents[sweep.id] = _Logged(parent.run, version)
+
+    def _log_trials(self, sweep: Sweep, parent: str, members: list[tuple[str, int]]) -> None:
+        experiment, scope = self._experiment(sweep.experiment), digest(self._store.id, sweep.folder)
+        children, new = self._logged(experiment, scope), {}
+        for key, serial in members:
+            if self._hurry.is_set():
+                break
+            child, version = children.get(key), str(serial)
+            if child and child.version == version:
+                if child.parent != parent:
+                    self._client.set_tag(child.run, _PARENT, parent)
+                children[key] = child._replace(parent=parent)
+                continue
+            tags = {_SCOPE: scope, _ID: key, _PARENT: parent}
+            name, row = self._store.member(sweep, key)
+            shown = runs.trial_content(
+                name, row, self._store.result(key), tags | {_VERSION: version}
             )
-        self._parents[sweep.id] = _Logged(parent.run, version)
+            pictures = self._store.pictures(key)
+            if not (child or pictures or user_uri()):
+                new[key] = shown
+                continue
+            if child is None:
+                child = _Logged(
+                    self._client.create_run(experiment, None, tags, shown.name).info.run_id
+                )
+            for caption, picture in (unpack(pictures) if pictures else {}).items():
+                self._log_image(child.run, caption, picture)
+            runs.write(self._client, child.run, shown)
+            children[key] = _Logged(child.run, version, parent)
+        if new:
+            found = self._client.get_experiment(experiment)
+            ids = runs.insert(self._root / DATABASE, found, list(new.values()))
+            for (key, shown), run in zip(new.items(), ids, strict=True):
+                children[key] = _Logged(run, shown.tags[_VERSION], parent)
 
-    def _log(
-        self,
-        run: str,
-        metrics: list[tuple[str, float, int]],
-        params: Mapping[str, Any],
-        tags: Mapping[str, Any],
-    ) -> None:
-        from mlflow.entities import Metric, Param, RunTag
+    def _log_image(self, run: str, name: str, image: Any) -> None:
+        self._client.log_image(run, image, key=safe_key(name), step=0, synchronous=True)
 
-        now = int(time.time() * 1000)
-        self.client.log_batch(
-            run,
-            [Metric(safe_key(key), value, now, step) for key, value, step in metrics],
-            [Param(safe_key(key), plain(value)[:6000]) for key, value in params.items()],
-            [RunTag(safe_key(key), plain(value)[-5000:]) for key, value in tags.items()],
-        )
-
-    def _log_trial(self, run: str, sweep: Sweep, key: str, serial: int) -> None:
-        result, (_, row) = self._store.result(key), self._store.member(sweep, key)
-        if pictures := self._store.pictures(key):
-            for caption, picture in unpack(pictures).items():
-                self.client.log_image(run, picture, key=safe_key(caption), step=0, synchronous=True)
-        logged = self.client.get_run(run).data.params if self._is_known(sweep, key) else {}
-        params = {k: v for k, v in row.items() if k != "trial" and safe_key(k) not in logged}
-        # MLflow would store an infinite PSNR as 1.8e308, which flattens every chart.
-        finite = {name: value for name, value in result.metrics.items() if math.isfinite(value)}
-        tags: dict[str, Any] = {k: str(v) for k, v in result.metrics.items() if k not in finite}
-        if result.error:
-            tags |= {"error": result.error, "traceback": result.trace}
-        metrics = [(name, value, 0) for name, value in finite.items()]
-        self._log(run, metrics, params, tags | {"grainlab.version": serial})
-        if logged and not result.error:
-            for stale in self.client.get_run(run).data.tags.keys() & {"error", "traceback"}:
-                self.client.delete_tag(run, stale)
-        self.client.set_terminated(run, "FAILED" if result.error else "FINISHED")
-
-    def _is_known(self, sweep: Sweep, key: str) -> bool:
-        return key in self._children[digest(self._store.id, sweep.folder)]
-
-    def _log_summary(self, run: str, sweep: Sweep, version: str, *, with_files: bool) -> None:
-        from PIL import Image
-
-        summary = json.loads(sweep.summary)
-        shown = self.client.get_run(run).data.tags.get("grainlab.summary")
-        current = digest(sweep.summary)
-        if summary and shown != current and with_files:
-            for path in (self._root / sweep.folder / name for name in summary["files"]):
-                if path.is_file():
-                    self.client.log_artifact(run, str(path))
-                if path.is_file() and path.suffix == ".png":
-                    with Image.open(path) as image:
-                        self.client.log_image(run, image, key=path.stem, step=0, synchronous=True)
-            curves = summary["curves"].items()
-            metrics = [(key, value, step) for key, curve in curves for step, value in curve]
-            images = [name[:-4] for name in summary["files"] if name.endswith(".png")]
-            images.sort(key=lambda name: not name.startswith("montage"))
-            view = views.saved_view(map(safe_key, summary["curves"]), images, summary["columns"])
-            self.client.set_experiment_tag(self._experiments[sweep.experiment], views.TAG, view)
-            self._log(run, metrics, {}, summary["tags"] | {"grainlab.summary": current})
-        self.client.set_terminated(run, _STATUS[sweep.state])
-        self.client.set_tag(run, "grainlab.version", version)
+    def _log_summary(self, sweep: Sweep, run: str, *, with_report: bool) -> None:
+        summary, status = json.loads(sweep.summary), _STATUS[sweep.state]
+        shown, current = self._client.get_run(run).data.tags.get(_REPORT), digest(sweep.summary)
+        if not (summary and with_report and shown != current):
+            self._client.set_terminated(run, status)
+            return
+        paths = [self._root / sweep.folder / name for name in summary["files"]]
+        images = []
+        for path in filter(Path.is_file, paths):
+            self._client.log_artifact(run, str(path))
+            if path.suffix == ".png":
+                images.append(path.stem)
+                with Image.open(path) as image:
+                    self._log_image(run, path.stem, image)
+        images.sort(key=lambda name: not name.startswith("montage"))
+        view = views.saved_view(map(safe_key, summary["curves"]), images, summary["columns"])
+        self._client.set_experiment_tag(self._experiment(sweep.experiment), views.TAG, view)
+        curves = summary["curves"].items()
+        metrics = [(key, value, step) for key, curve in curves for step, value in curve]
+        tags = summary["tags"] | {_REPORT: current}
+        runs.write(self._client, run, runs.content(sweep.name, status, metrics, {}, tags))
 
 
 @contextlib.contextmanager

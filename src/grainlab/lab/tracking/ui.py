@@ -16,7 +16,7 @@ from grainlab.checks import InputError
 from grainlab.lab.session import folder_lock
 from grainlab.lab.store import Store
 from grainlab.lab.tracking import views
-from grainlab.lab.tracking.client import ARTIFACTS, connect, user_uri
+from grainlab.lab.tracking.client import ARTIFACTS, DATABASE, connect, user_uri
 from grainlab.lab.tracking.mirror import Mirror
 
 _HOST = "127.0.0.1"
@@ -25,7 +25,7 @@ _USUAL_PORT = 5000
 
 def links(root: Path) -> dict[str, str]:
     """Bring MLflow up to date, and give each experiment's path in the UI, latest first."""
-    if not user_uri() and not any((root / name).exists() for name in ("trials.db", "mlflow.db")):
+    if not user_uri() and not any((root / name).exists() for name in ("trials.db", DATABASE)):
         raise InputError(f"{root} holds no runs yet; make some with `grainlab run`")
     order: list[str] = []
     if (root / "trials.db").exists():
