@@ -106,10 +106,22 @@ def drawing():
         np.indices((32, 32)).sum(axis=0) % 2 == 0,
         np.add.outer(np.arange(64), np.arange(64)),
         np.random.default_rng(0).normal(size=(99, 99)),
+        np.random.default_rng(0).integers(3000, 3100, (150, 150)),
+        np.random.default_rng(0).normal(0, 8, (99, 99)).clip(0).astype("u1"),
         np.random.default_rng(0).poisson(1, (99, 99)),
         drawing(),
     ],
-    ids=["black", "constant", "checkers", "ramp", "grain", "photons", "drawing"],
+    ids=[
+        "black",
+        "constant",
+        "checkers",
+        "ramp",
+        "grain",
+        "even grain",
+        "dark",
+        "photons",
+        "drawing",
+    ],
 )
 def test_images_without_impulses_are_unchanged(method, image):
     np.testing.assert_array_equal(denoise(image, method=method), image, strict=True)
@@ -197,10 +209,10 @@ def test_a_known_mask_replaces_detection(method, colour, corrupt):
 
 
 def test_tiles_bound_memory_and_leave_no_seams(method, grey, corrupt, monkeypatch):
-    clean = np.pad(grey, 150, "symmetric")
+    clean = np.pad(grey, 220, "symmetric")
     noisy, peaks, results = corrupt(clean, 0.3), [], []
     denoise(noisy[:64, :64], method=method)
-    for tile in (1000, 140):
+    for tile in (1000, 150):
         monkeypatch.setattr(arrays, "TILE", tile)
         tracemalloc.start()
         results.append(denoise(noisy, method=method))

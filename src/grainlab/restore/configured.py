@@ -17,6 +17,7 @@ from grainlab.lab.targets import build, call
 from grainlab.lab.tasks.denoise import TASK, build_detector
 from grainlab.lab.trial import Planner
 
+_CLEAN = 1e-4
 _LEAST_DENSITY = 0.01  # A classifier needs some corrupt pixels to learn from.
 
 
@@ -48,7 +49,12 @@ def configured_restorer(method: str) -> Restorer:
         return call(repair, image.copy(), mask.copy(), rng=rng)
 
     def restore(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        detector = trained(*_estimate_noise(image)) if hasattr(untrained, "fit") else untrained
+        detector = untrained
+        if hasattr(untrained, "fit"):
+            noise, density = _estimate_noise(image)
+            if not density:
+                return fill(image, missing), np.zeros(image.shape, bool)
+            detector = trained(noise, density)
         mask = np.asarray(call(getattr(detector, "detect", detector), image.copy(), rng=rng), bool)
         return fill(image, mask | missing), mask
 
@@ -87,5 +93,7 @@ def _estimate_noise(image: np.ndarray) -> tuple[str, float]:
     at_extremes = np.count_nonzero((flagged == 0) | (flagged == 1))
     noise = "salt_pepper" if at_extremes >= flagged.size / 2 else "random_valued"
     share = flagged.size / image.size
+    if share < _CLEAN:
+        return noise, 0.0
     step = 0.05 if share > 0.1 else 0.01
     return noise, round(min(max(round(share / step) * step, _LEAST_DENSITY), 0.95), 2)

@@ -6,12 +6,11 @@ import numpy as np
 from grainlab.checks import Natural, checked
 
 _PAD = 3
-_SMOOTH_SWEEPS, _DIRECTED_SWEEPS = 10, 8
 _OVER_RELAXATION = 1.3
 _TENSION = 0.1  # A little of Laplace's equation keeps wide holes from bulging.
 _CUBIC = 0.15  # 0 is linear and 1/6 is cubic, which rings a little.
 _DIAGONAL = 0.8
-_FLAT = 0.04  # Bends below this share of the range, in all, are grain and favour no direction.
+_FLAT = 0.03  # Bends below this share of the range, in all, are grain and favour no direction.
 
 
 @checked
@@ -51,17 +50,23 @@ def interpolate(image: np.ndarray, mask: np.ndarray, *, rounds: Natural = 2) -> 
 
 def _fill(image: np.ndarray, mask: np.ndarray, rounds: int) -> np.ndarray:
     """The filled image, padded. Holes too wide for relaxation start from a half-size fill."""
-    padded = np.pad(np.asarray(image, np.float64), _PAD, "edge")
-    padded = np.ascontiguousarray(padded)
-    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
-    low, high, deep = _start_from_neighbours(padded, mask, rows, columns)
+    padded = np.ascontiguousarray(np.pad(np.asarray(image, np.float64), _PAD))
+    # Neighbours that follow one another in a sweep would each wait for the last one's result.
+    holes = np.flatnonzero(mask)
+    rows, columns = np.divmod(np.concatenate([holes[k::4] for k in range(4)]), mask.shape[1])
+    holes = (rows + _PAD) * padded.shape[1] + columns + _PAD
+    padded.put(holes, image.flat[np.argmin(mask)])
+    low, high = padded[_PAD:-_PAD, _PAD:-_PAD].min(), padded[_PAD:-_PAD, _PAD:-_PAD].max()
+    deep = _start_from_neighbours(padded, mask, rows, columns)
     if deep.any():
         coarse = _fill(*_halve(image, mask), 0)
         y, x = rows[deep], columns[deep]
         # The four coarse pixels around a fine one; relaxation evens out the steps.
         near = [coarse[(y + i) // 2 + _PAD, (x + j) // 2 + _PAD] for i in (-1, 1) for j in (-1, 1)]
         padded[y + _PAD, x + _PAD] = np.mean(near, axis=0)
-    _relax(padded, (rows + _PAD) * padded.shape[1] + columns + _PAD, low, high, rounds)
+    # The further apart the known pixels, the longer their values take to spread.
+    sweeps = 10 if deep.any() else 5
+    _relax(padded, holes, low, high, rounds, sweeps)
     return padded
 
 
@@ -79,34 +84,35 @@ def _halve(image: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 @numba.njit(cache=True, nogil=True)
 def _start_from_neighbours(
     padded: np.ndarray, mask: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> tuple[float, float, np.ndarray]:
-    """Set each hole to its unmasked neighbours' mean; return their range and who has none."""
+) -> np.ndarray:
+    """Set each hole to its unmasked neighbours' mean; return the holes that have none."""
     height, width = mask.shape
-    low, high = np.inf, -np.inf
     deep = np.zeros(rows.size, np.bool_)
     for n in range(rows.size):
-        total, count = 0.0, 0
-        for y in range(max(rows[n] - 1, 0), min(rows[n] + 2, height)):
-            for x in range(max(columns[n] - 1, 0), min(columns[n] + 2, width)):
-                if not mask[y, x]:
-                    value = padded[y + _PAD, x + _PAD]
-                    low, high = min(low, value), max(high, value)
-                    total += value
-                    count += 1
+        total, count, radius = 0.0, 0, 0
+        while count == 0 and radius < 2:
+            radius += 1
+            for y in range(max(rows[n] - radius, 0), min(rows[n] + radius + 1, height)):
+                for x in range(max(columns[n] - radius, 0), min(columns[n] + radius + 1, width)):
+                    known = not mask[np.uintp(y), np.uintp(x)]
+                    total += known * padded[np.uintp(y + _PAD), np.uintp(x + _PAD)]
+                    count += known
         deep[n] = count == 0
         padded[rows[n] + _PAD, columns[n] + _PAD] = total / max(count, 1)
-    return low, high, deep
+    return deep
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _relax(padded: np.ndarray, holes: np.ndarray, low: float, high: float, rounds: int) -> None:
+def _relax(
+    padded: np.ndarray, holes: np.ndarray, low: float, high: float, rounds: int, sweeps: int
+) -> None:
     """Gauss-Seidel sweeps over the holes, which are flat indices into the padded image."""
     u, w = padded.ravel(), padded.shape[1]
     steps = (1, w, w + 1, w - 1)
     weights = np.empty((holes.size, 4), np.float32)
     straightness = np.empty(4)
     floor = (_FLAT * (high - low)) ** 2 + 1e-30
-    for _ in range(_SMOOTH_SWEEPS):
+    for _ in range(sweeps):
         _extend_edges(padded)
         for i in holes:
             sides = _pair(u, i, 1) + _pair(u, i, w)
@@ -119,14 +125,14 @@ def _relax(padded: np.ndarray, holes: np.ndarray, low: float, high: float, round
         for n, i in enumerate(holes):
             for d, step in enumerate(steps):
                 bend = floor
-                for row in range(i - 2 * w, i + 3 * w, w):
-                    for k in range(-2, 3):
-                        bend += (_pair(u, row + k, step) - 2 * u[np.uintp(row + k)]) ** 2
+                for k in range(0, 25, 2):  # Every other pixel of the 5×5 window.
+                    at = i + (k // 5 - 2) * w + k % 5 - 2
+                    bend += (_pair(u, at, step) - 2 * u[np.uintp(at)]) ** 2
                 straightness[d] = (1 if d < 2 else _DIAGONAL) / bend**2
             total = straightness.sum()
             for d in range(4):
                 weights[n, d] = straightness[d] / total
-        for _ in range(_DIRECTED_SWEEPS):
+        for _ in range(sweeps):
             for n, i in enumerate(holes):
                 value = 0.0
                 for d, step in enumerate(steps):

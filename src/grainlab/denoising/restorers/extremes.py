@@ -10,7 +10,6 @@ import math
 
 import numba
 import numpy as np
-from scipy import ndimage
 
 _LEVELS = 8  # Octaves of the distance from an extreme to the nearest of the other neighbours.
 _FAR = 3  # The octaves down to an eighth of the range.
@@ -30,27 +29,34 @@ def find_salt_and_pepper(image: np.ndarray) -> np.ndarray:
     if sum(shares) * image.size < _LEAST_COUNT or min(image.shape) < 2:
         return mask
     two_level = bool((sides[0] | sides[1]).all())
-    contexts = [_contexts(_symbols(values)) for values in (image, 1 - image)]
+    distances = (image, 1 - image)
+    contexts = [_contexts(_symbols(distance)) for distance in distances]
     densities = [
-        _density(side, kinds, share, min(shares), two_level=two_level)
-        for side, kinds, share in zip(sides, contexts, shares, strict=True)
+        _density(distance, kinds, share, min(shares), two_level=two_level)
+        for distance, kinds, share in zip(distances, contexts, shares, strict=True)
     ]
+    paper = int(np.argmax(shares))
+    if shares[paper] > max(0.6, 3 * densities[paper]) and not densities[1 - paper]:
+        return mask  # Specks of paper inside the marks of a clean page are part of the marks.
     if not 0 < sum(densities) < 0.99:
         return mask
     for side, kinds, density in zip(sides, contexts, densities, strict=True):
         if density:
             odds = 1 if two_level else _CAUTION
-            mask[side] = ~_is_picture(side, kinds, density, sum(densities) - density, odds)
+            true = side & _is_picture(side, kinds, density, sum(densities) - density, odds)
+            if density > 0.12:
+                true &= _crowd(true) >= 4  # Dense noise forms small clumps by chance.
+            mask |= side & ~true
     if sum(densities) > _SPARSE:
-        mask &= ~_solid(*sides, *densities)
+        mask &= ~_solid(mask, *sides, *densities)
     return mask
 
 
 def _symbols(distance: np.ndarray) -> np.ndarray:
     """Each pixel's octave of distance from 0, then codes for 1 and for 0 itself; padded."""
     octave = (126 - (distance.view(np.int32) >> 23)).clip(0, _LEVELS - 1).astype(np.uint8)
-    octave[distance == 1] = 16
-    octave[distance == 0] = 32
+    black, white = distance == 0, distance == 1
+    octave = octave * ~black + black * np.uint8(32) + white * np.uint8(16)
     return np.pad(octave, 1, "reflect")
 
 
@@ -76,22 +82,20 @@ def _contexts(symbols: np.ndarray) -> np.ndarray:
 
 def _count(kinds: np.ndarray, side: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
     """For each kind of neighbourhood, the extreme pixels and all the pixels that have it."""
-    return [
-        np.bincount(chosen, minlength=math.prod(shape)).reshape(shape)
-        for chosen in (kinds[side], kinds.ravel())
-    ]
+    counts = np.bincount((2 * kinds + side).ravel(), minlength=2 * math.prod(shape))
+    return [counts[1::2].reshape(shape), (counts[::2] + counts[1::2]).reshape(shape)]
 
 
 def _density(
-    side: np.ndarray,
+    distance: np.ndarray,
     kinds: np.ndarray,
     share: float,
     rarer_share: float,
     *,
     two_level: bool,
 ) -> float:
-    """The density of noise at one extreme, which `share` of all pixels have."""
-    hits, totals = _count(kinds, side, _CONTEXTS)
+    """The density of noise at `distance` 0, where `share` of all pixels are."""
+    hits, totals = _count(kinds, distance == 0, _CONTEXTS)
     alone_hits, alone = hits[0, 0, 0], totals[0, 0, 0]
     # In a dark picture no neighbourhood is far from black, and the furthest half must serve.
     by_level = alone.sum(axis=0).cumsum()
@@ -109,15 +113,42 @@ def _density(
         ceiling = ((hits + 3 * np.sqrt(hits) + 5) / (totals + 1e-9)).min()
         density = 0.0 if ceiling < density / 2 else density
     if density < _SPARSE and found:
-        # Full stops and glints lie near other marks; sparse noise also lands in the open.
-        found = np.count_nonzero(side & (_crowd(side) == 0))
-        density *= found > groups[0][0] / 4
+        density *= _lands_in_the_open(distance, density)
+    if density < _clipped_grain(distance):
+        return 0.0
     enough = density >= _LEAST_DENSITY and (found >= _LEAST_COUNT or density > 0.1)
     return float(density) if enough else 0.0
 
 
+def _clipped_grain(distance: np.ndarray) -> float:
+    """The most pixels, as a share, that grain alone could push to the extreme, as in a dark frame.
+
+    Grain that reaches 0 often leaves a pixel three times as far from it as its neighbour.
+    """
+    rows = distance[:: len(distance) // 64 | 1]
+    between = (rows > 0) & (rows < 1)
+    pairs = between[:, 1:] & between[:, :-1]
+    one_sided = np.mean(rows == 1) < 0.005
+    if between.mean() < (0.1 if one_sided else 0.35) or not pairs.any():
+        return 0.0
+    ratios = rows[:, 1:][pairs] / rows[:, :-1][pairs]
+    rough = float(np.mean((ratios > 2.9) | (ratios < 1 / 2.9)))
+    if one_sided and rough > 0.18:
+        return 1.0
+    return 4 * rough**2 if rough > 0.05 else 0.0
+
+
+def _lands_in_the_open(distance: np.ndarray, density: float) -> bool:
+    """Full stops and glints lie near other marks; sparse noise also lands far from any."""
+    side = distance == 0
+    open_ = _crowd(distance < 0.3) == 0
+    if np.count_nonzero(open_) * density < 12:
+        open_ = _crowd(side) == 0
+    return bool(np.count_nonzero(side & open_) > np.count_nonzero(open_) * density / 4)
+
+
 def _crowd(side: np.ndarray) -> np.ndarray:
-    """How many other pixels of each 7×7 window are at this extreme."""
+    """How many other pixels of each 7×7 window are set."""
     padded = np.pad(side, 3).view(np.uint8)
     down = functools.reduce(np.add, (padded[k : k + side.shape[0]] for k in range(7)))
     return functools.reduce(np.add, (down[:, k : k + side.shape[1]] for k in range(7))) - side
@@ -126,7 +157,7 @@ def _crowd(side: np.ndarray) -> np.ndarray:
 def _is_picture(
     side: np.ndarray, kinds: np.ndarray, density: float, other: float, odds: float
 ) -> np.ndarray:
-    """For each extreme pixel, whether its like are true `odds` times as often as they are noise."""
+    """Where an extreme pixel is true at least `odds` times as often as it is noise."""
     crowd, usual = _crowd(side), 48 * density
     kinds = kinds * np.uint16(3)
     for deviations in (1, 3):
@@ -135,29 +166,42 @@ def _is_picture(
     # How often a neighbourhood holds this extreme if the odds that it is true are `odds` to 1.
     rate = density + (1 - density - other) * odds * density / (odds * density + 1 - other)
     expected = rate * totals
-    return (hits - 0.99 > expected + 2 * np.sqrt(expected * (1 - rate)))[kinds[side]]
+    return (hits - 0.99 > expected + 2 * np.sqrt(expected * (1 - rate))).take(kinds)
 
 
-def _solid(black: np.ndarray, white: np.ndarray, pepper: float, salt: float) -> np.ndarray:
-    """True black and white in areas and lines that dense noise hides from a 3×3 window."""
+def _solid(
+    mask: np.ndarray, black: np.ndarray, white: np.ndarray, pepper: float, salt: float
+) -> np.ndarray:
+    """The masked pixels in true areas and lines that dense noise hides from a 3×3 window."""
     density = pepper + salt
     length = math.ceil(_EVIDENCE / -math.log(density)) | 1
     extreme = black | white
-    area = ndimage.minimum_filter(extreme, math.ceil(math.sqrt(length)) | 1, mode="mirror")
-    lines = [ndimage.minimum_filter1d(extreme, length, axis, mode="mirror") for axis in (0, 1)]
-    # Beyond the noise's own bias, the votes of a true area lean its way by 1 - density.
-    votes = black.astype(np.float32) - white - np.float32(pepper - salt)
-    side = math.ceil(3 / (1 - density) - 1) | 1
+    block, vote = math.ceil(math.sqrt(length)) | 1, math.ceil(3 / (1 - density) - 1) // 2
+    area = _inside_run(_inside_run(extreme, block).T, block).T
+    down, across = _inside_run(extreme, length) & ~area, _inside_run(extreme.T, length).T & ~area
     kept = np.zeros(black.shape, bool)
-    windows = [
-        (area, (side, side)),
-        (lines[0] & ~area, (length, 1)),
-        (lines[1] & ~area, (1, length)),
-    ]
-    for inside, window in windows:
-        if inside.any():
-            lean = ndimage.uniform_filter(votes, window, mode="mirror")
-            chance = math.sqrt(density / math.prod(window))
-            sure = max(0.41 * (1 - density), 4 * chance - (1 - density))
-            kept |= inside & np.where(black, lean > sure, lean < -sure)
+    if not (area | down | across).any():
+        return kept
+    votes = np.pad(black.view(np.int8) - white.view(np.int8), (1, 0))
+    sums = votes.cumsum(axis=1, dtype=np.int32).cumsum(axis=0, dtype=np.int32)
+    half = length // 2
+    for inside, (rows, columns) in ((area, (vote, vote)), (down, (half, 0)), (across, (0, half))):
+        y, x = np.divmod(np.flatnonzero(inside & mask), inside.shape[1])
+        top, bottom = np.clip([y - rows, y + rows + 1], 0, inside.shape[0])
+        left, right = np.clip([x - columns, x + columns + 1], 0, inside.shape[1])
+        voters = (bottom - top) * (right - left)
+        total = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
+        # Beyond the noise's own bias, the votes of a true area lean its way by 1 - density.
+        lean = (total / voters - pepper + salt) * votes[y + 1, x + 1]
+        sure = np.maximum(0.41 * (1 - density), 4 * np.sqrt(density / voters) - (1 - density))
+        kept[y, x] |= lean > sure
     return kept
+
+
+def _inside_run(mask: np.ndarray, length: int) -> np.ndarray:
+    """Where `length` pixels down a column, centred there, are all set. Each step doubles a run."""
+    runs, covered = np.pad(mask, ((length // 2, length // 2), (0, 0)), "reflect"), 1
+    while covered < length:
+        step = min(covered, length - covered)
+        runs, covered = runs[:-step] & runs[step:], covered + step
+    return runs

@@ -83,10 +83,21 @@ def _median(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(window_median(image, 5), np.float32)
 
 
+def _is_mixed(image: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether random values lie among dense salt and pepper, judged from the middle alone."""
+    middle = tuple(slice(max(side // 2 - 48, 0), side // 2 + 48) for side in image.shape)
+    filled = _stretch(interpolate(image[middle], mask[middle], rounds=0))
+    return survey(filled, ~mask[middle]) > 0.002
+
+
 def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
     """Run each detector on what the one before it has repaired."""
     work = _stretch(image)
     mask = missing.copy() if _holds_counts(work) else find_salt_and_pepper(work) | missing
+    if np.count_nonzero(mask & ~missing) > _MOST_FOR_SPOTS * mask.size and not _is_mixed(
+        work, mask
+    ):
+        return mask & ~missing
     if mask.any():
         # Salt may lie far outside the picture's own range, which the next stages need.
         work = _stretch(interpolate(work, mask, rounds=0))
@@ -96,6 +107,6 @@ def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
         impulses = find_impulses(work, background, ~mask, density)
         mask |= impulses
         np.copyto(work, background, where=impulses)
-    if mask.mean() < _MOST_FOR_SPOTS:
-        mask |= find_spots(work, background, step, found=int(np.count_nonzero(mask & ~missing)))
+    if (found := int(np.count_nonzero(mask & ~missing))) < _MOST_FOR_SPOTS * mask.size:
+        mask |= find_spots(work, background, step, found=found)
     return mask & ~missing

@@ -45,30 +45,35 @@ def survey(image: np.ndarray, known: np.ndarray) -> float:
     if mostly_flat[spread > 0].sum() < np.count_nonzero(spread) / 4:
         errors, spread = errors[spread > 0], spread[spread > 0]
     broad, strict = (errors[spread <= np.quantile(spread, share)] for share in (0.4, 0.06))
-    density, least = _uniform_share(broad), _uniform_share(strict)
+    near, far = np.quantile(broad, (0.15, 0.75))
+    if far > 40 and near > (0.165 - 0.9 / math.sqrt(len(broad))) * far:
+        return 0.0  # No pixels stand out as predictable: the image is all grain.
+    density, least = _uniform_shares(broad, strict)
     if density > 2 * least + 5 / len(strict):
         return least  # Dense detail, such as small print, passed for impulses.
-    return density
+    # A fifth of uniform impulses land in the far fifth of the range. Lopsided grain does not.
+    across = np.where(around[:, 12] < 0.5, windows[:, 12] > 0.8, windows[:, 12] < 0.2)
+    return 0.0 if density > max(0.05, 40 * across.mean()) else density
 
 
-def _uniform_share(errors: np.ndarray) -> float:
-    """Grain is Gaussian and detail has longer tails; impulses are what neither explains."""
-    counts = np.bincount(errors, minlength=256)
-    return min(_fit_mixture(counts, power) for power in (1, 2))
+def _uniform_shares(*samples: np.ndarray) -> list[float]:
+    """Fit each sample of errors with a core plus a uniform law, by EM; the latter's shares.
 
-
-def _fit_mixture(counts: np.ndarray, power: int) -> float:
-    """Fit exp(-|error|^power) plus a uniform law to a histogram by EM; the latter's share."""
-    errors = np.arange(256) ** power
+    Grain has a Gaussian core and detail a Laplacian one. Impulses are what neither explains.
+    """
+    counts = np.array([np.bincount(errors, minlength=256) for errors in samples])
+    power = np.array([1, 2])[:, None, None]
+    errors = np.arange(256.0) ** power
     uniform = np.linspace(2, 0.01, 256) / 256
-    share, scale = 0.3, 8.0**power
+    share, scale = np.array(0.3), 8.0**power
     for _ in range(40):
-        core = np.exp(-errors / scale)
-        core *= (1 - share) / core.sum()
-        clean = counts * core / (core + share * uniform + 1e-30)
-        share = 1 - clean.sum() / counts.sum()
-        scale = max(power * (clean @ errors) / (clean.sum() + 1e-30), 4.0**power)
-    return float(max(share, 0.0))
+        core = np.exp(-np.minimum(errors / scale, 50))
+        core = core * (1 - share) / core.sum(axis=2, keepdims=True)
+        clean = counts * core / (core + share * uniform + 1e-60)
+        total = clean.sum(axis=2, keepdims=True) + 1e-30
+        share = (1 - total / counts.sum(axis=1, keepdims=True)).clip(0)
+        scale = np.maximum(power * (clean * errors).sum(axis=2, keepdims=True) / total, 4.0**power)
+    return share.min(axis=0).ravel().tolist()
 
 
 def find_impulses(

@@ -12,7 +12,7 @@ _MOST_PIXELS = 20
 _SEED, _SKIRT = 5.6, 4.1  # In standard deviations of the grain.
 # What a seed turns out to be. Each kind stands further out of the clutter around it than the last.
 # No limit in this module is a round number, which 8-bit data would meet exactly and so by chance.
-_STRUCTURE, _BLOB, _ISOLATED, _SPIKE = range(4)
+_STRUCTURE, _BLOB, _ISOLATED, _IN_THE_OPEN, _SPIKE = range(5)
 
 
 def find_spots(image: np.ndarray, background: np.ndarray, step: float, *, found: int) -> np.ndarray:
@@ -38,6 +38,9 @@ def find_spots(image: np.ndarray, background: np.ndarray, step: float, *, found:
         return (kinds >= _BLOB) | _peaks(image, grain)
     if isolated > max(8, image.size / 1000, counts[_STRUCTURE] / 10, blobs / 3):
         return kinds >= _ISOLATED
+    drawn = np.count_nonzero(size) < 0.4 * size.size
+    if found and not drawn and counts[_IN_THE_OPEN] > max(8, isolated / 8):
+        return kinds >= _ISOLATED  # Glints keep to things; these spots are strewn anywhere.
     return kinds >= _SPIKE
 
 
@@ -72,7 +75,7 @@ def _trace(
     kinds: np.ndarray,
 ) -> np.ndarray:
     """Mark the blob around each seed with its kind, and count the seeds of each kind."""
-    counts = np.zeros(4, np.int64)
+    counts = np.zeros(5, np.int64)
     blob = np.empty((_MOST_PIXELS + 8, 2), np.int64)
     visited = np.zeros(image.shape, np.int32)
     for n in range(rows.size):
@@ -90,6 +93,8 @@ def _trace(
                 kind = _BLOB
             if height > 8.1 * clutter and sharp and rivals < 4:
                 kind = _ISOLATED
+                if area > 1 and height > max(40.1 * clutter, 0.11 * scene) and not rivals:
+                    kind = _IN_THE_OPEN
                 # A lone pixel is rarely true; a wider blob may be a dot in a drawing, or a glint.
                 least = 0.1 if area == 1 else 1.01
                 if height > 20.1 * clutter and rivals < 2 and height > least * scene:
