@@ -38,10 +38,12 @@ def denoise(
     """Repair impulse noise and sensor spots in image files, changing no other pixel."""
     from tqdm import tqdm
 
+    from grainlab.compiling import announce_compiling
     from grainlab.images.batch import Job, plan_jobs, run_jobs
     from grainlab.restore.api import find_restorer
     from grainlab.restore.jobs import Tally, check_mask, denoise_file, plan_outputs
 
+    announce_compiling()
     outputs = plan_outputs(out, suffix, save_mask, preview)
     plan = plan_jobs(inputs, outputs, overwrite=overwrite, also_read=[mask] if mask else [])
     if mask:
