@@ -1,7 +1,9 @@
 """Timing of one of our functions beside a peer, on one thread."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
@@ -30,3 +32,12 @@ def seconds(function: Callable[[], object], *, repeats: int = 3, warm_up: bool =
             function()
             times.append(time.perf_counter() - start)
     return min(times)
+
+
+def isolated(measure: Callable[[], dict], start_method: str) -> dict:
+    """Measure in a child process. If that fails or dies, the cause is returned as `error`."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context(start_method)) as pool:
+        try:
+            return pool.submit(measure).result()
+        except Exception as error:
+            return {"error": f"{type(error).__name__}: {error}"}
