@@ -38,3 +38,9 @@ def test_an_infinite_pixel_stays_in_its_windows():
     image = np.ones((1, 6))
     image[0, 1] = np.inf
     assert windows.window_sum(image, 3).tolist() == [[np.inf] * 3 + [9] * 3]
+
+
+@pytest.mark.parametrize("name", ["window_mean", "window_median", "window_min", "window_max"])
+def test_a_mask_of_another_shape_is_refused(name):
+    with pytest.raises(ValueError, match="mask must have the image's shape"):
+        getattr(windows, name)(np.zeros((4, 5)), 3, np.ones((2, 5), bool))

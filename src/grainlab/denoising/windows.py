@@ -1,6 +1,8 @@
 """Statistics of the square window around every pixel, shared by features and filters.
 
-Borders are mirrored about the image's edge (``c b a | a b c``), SciPy's ``mode="reflect"``.
+Borders are mirrored about the image's edge (``c b a | a b c``), SciPy's ``mode="reflect"``. Given a
+`mask`, a function acts as a filter: the other pixels keep their values, and sums are clipped to
+[0, 1]. That is done to each row while it is still in the processor's cache.
 """
 
 import functools
@@ -8,7 +10,11 @@ import functools
 import numba
 import numpy as np
 
-_SUM, _MIN, _MAX = range(3)
+from grainlab.checks import InputError
+
+Mask = np.ndarray | None
+
+_SUM, _SQUARES, _MIN, _MAX = range(4)
 _RUN = 128  # Pixels sorted side by side: a 5×5 window's runs then fit in the first-level cache.
 
 
@@ -17,40 +23,46 @@ def mirrored(image: np.ndarray, size: int) -> np.ndarray:
     return np.pad(np.asarray(image, dtype=np.float64), size // 2, mode="symmetric")
 
 
-def correlate(image: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+def correlate(
+    image: np.ndarray, down: np.ndarray, across: np.ndarray, mask: Mask = None
+) -> np.ndarray:
     """Weighted window sums, with the weights ``outer(down, across)``; both have one odd length."""
-    return _separable(image, down, across, _SUM)
+    return _separable(image, np.array([down, across], dtype=np.float64), _SUM, mask)
 
 
 def window_sum(image: np.ndarray, size: int) -> np.ndarray:
     """The sum of each window. An infinite pixel affects only the windows that hold it."""
-    return correlate(image, np.ones(size), np.ones(size))
+    return _separable(image, _box(size, 1), _SUM, None)
 
 
-def window_mean(image: np.ndarray, size: int) -> np.ndarray:
+def window_mean(image: np.ndarray, size: int, mask: Mask = None) -> np.ndarray:
     """The mean of each window."""
-    return correlate(image, np.ones(size), np.full(size, 1 / size**2))
+    return _separable(image, _box(size, 1 / size**2), _SUM, mask)
+
+
+def window_squares(image: np.ndarray, size: int, weight: float = 1) -> np.ndarray:
+    """Each window's sum of squares, times `weight`."""
+    return _separable(image, _box(size, weight), _SQUARES, None)
 
 
 def window_moments(image: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the population variance of each window."""
-    mean = window_mean(image, size)
-    variance = window_mean(np.square(image), size)
-    variance -= np.square(mean)
-    return mean, variance.clip(0, None, out=variance)
+    mean, variance = window_mean(image, size), window_squares(image, size, 1 / size**2)
+    _subtract_squares(variance.ravel(), mean.ravel())
+    return mean, variance
 
 
-def window_min(image: np.ndarray, size: int) -> np.ndarray:
+def window_min(image: np.ndarray, size: int, mask: Mask = None) -> np.ndarray:
     """The least value of each window."""
-    return _separable(image, np.ones(size), np.ones(size), _MIN)
+    return _separable(image, _box(size, 1), _MIN, mask)
 
 
-def window_max(image: np.ndarray, size: int) -> np.ndarray:
+def window_max(image: np.ndarray, size: int, mask: Mask = None) -> np.ndarray:
     """The greatest value of each window."""
-    return _separable(image, np.ones(size), np.ones(size), _MAX)
+    return _separable(image, _box(size, 1), _MAX, mask)
 
 
-def window_median(image: np.ndarray, size: int) -> np.ndarray:
+def window_median(image: np.ndarray, size: int, mask: Mask = None) -> np.ndarray:
     """The median of each window.
 
     Examples
@@ -58,10 +70,18 @@ def window_median(image: np.ndarray, size: int) -> np.ndarray:
     >>> window_median(np.array([[0.2, 1.0, 0.4, 0.5]]), 3)
     array([[0.2, 0.4, 0.5, 0.5]])
     """
-    padded, middle = mirrored(image, size), size**2 // 2
     if size == 3:
-        return _median_of_nine(np.ascontiguousarray(padded), np.empty(image.shape))
-    return rank_mean(padded, size, range(middle, middle + 1))
+        return _median_of_nine(*_operands(image, mask), np.empty(image.shape))
+    medians = rank_mean(mirrored(image, size), size, range(size**2 // 2, size**2 // 2 + 1))
+    return medians if mask is None else np.where(mask, medians, image)
+
+
+def blend(averages: np.ndarray, image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """``where(mask, averages.clip(0, 1), image)``, reusing the memory of `averages` if it can."""
+    result = np.require(averages, np.float64, ["C", "W"])
+    pixels, flags = _operands(image, mask)
+    _blend(result.ravel(), pixels.ravel(), flags.ravel(), True)
+    return result
 
 
 def rank_mean(
@@ -140,26 +160,54 @@ def _sorted_three(a: float, b: float, c: float) -> tuple[float, float, float]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _median_of_nine(padded: np.ndarray, out: np.ndarray) -> np.ndarray:
+def _median_of_nine(image: np.ndarray, mask: np.ndarray, out: np.ndarray) -> np.ndarray:
     """With sorted columns, the median is that of the greatest low, middle middle and least high."""
-    for y in range(out.shape[0]):
-        top, row, bottom = padded[y], padded[y + 1], padded[y + 2]
-        for x in range(out.shape[1]):
-            a0, a1, a2 = _sorted_three(top[x], row[x], bottom[x])
-            b0, b1, b2 = _sorted_three(top[x + 1], row[x + 1], bottom[x + 1])
-            c0, c1, c2 = _sorted_three(top[x + 2], row[x + 2], bottom[x + 2])
-            middle = _sorted_three(a1, b1, c1)[1]
-            out[y, x] = _sorted_three(max(a0, b0, c0), middle, min(a2, b2, c2))[1]
+    height, width = image.shape
+    low, middle, high = np.empty(width + 2), np.empty(width + 2), np.empty(width + 2)
+    for y in range(height):
+        top, row, bottom = image[max(y - 1, 0)], image[y], image[min(y + 1, height - 1)]
+        for x in range(width):
+            low[x + 1], middle[x + 1], high[x + 1] = _sorted_three(top[x], row[x], bottom[x])
+        for line in low, middle, high:
+            line[0], line[-1] = line[1], line[-2]
+        result = out[y]
+        for x in range(width):
+            result[x] = _sorted_three(
+                max(low[x], low[x + 1], low[x + 2]),
+                _sorted_three(middle[x], middle[x + 1], middle[x + 2])[1],
+                min(high[x], high[x + 1], high[x + 2]),
+            )[1]
+        if len(mask):
+            _blend(result, row, mask[y], False)
     return out
 
 
-def _separable(image: np.ndarray, down: np.ndarray, across: np.ndarray, how: int) -> np.ndarray:
-    # One array type for every caller, or Numba would compile a kernel for each.
-    image = np.ascontiguousarray(image, dtype=np.float64).view()
-    image.flags.writeable = False
-    rows, columns = (_mirrored_indices(length, len(down)) for length in image.shape)
-    weights = np.array([down, across], dtype=np.float64)
-    return _reduce_twice(image, rows, columns, weights, how, np.empty(image.shape))
+def _frozen(array: np.ndarray, dtype: type) -> np.ndarray:
+    """One array type for every caller, or Numba would compile a kernel for each."""
+    array = np.ascontiguousarray(array, dtype=dtype).view()
+    array.flags.writeable = False
+    return array
+
+
+_NO_MASK = _frozen(np.empty((0, 0)), np.bool_)
+
+
+def _operands(image: np.ndarray, mask: Mask) -> tuple[np.ndarray, np.ndarray]:
+    if mask is None:
+        return _frozen(image, np.float64), _NO_MASK
+    if np.shape(mask) != image.shape:
+        raise InputError(f"mask must have the image's shape {image.shape}, got {np.shape(mask)}")
+    return _frozen(image, np.float64), _frozen(mask, np.bool_)
+
+
+@functools.lru_cache(maxsize=32)
+def _box(size: int, weight: float) -> np.ndarray:
+    return np.array([np.ones(size), np.full(size, weight)])
+
+
+def _separable(image: np.ndarray, weights: np.ndarray, how: int, mask: Mask) -> np.ndarray:
+    rows, columns = (_mirrored_indices(length, weights.shape[1]) for length in image.shape)
+    return _reduce(*_operands(image, mask), rows, columns, weights, how, np.empty(image.shape))
 
 
 @functools.lru_cache(maxsize=32)
@@ -167,25 +215,49 @@ def _mirrored_indices(length: int, size: int) -> np.ndarray:
     return np.pad(np.arange(length), size // 2, mode="symmetric")
 
 
-@numba.njit(inline="always")
-def _fold(total: np.ndarray, values: np.ndarray, weight: float, how: int, first: bool) -> None:
-    if first:
-        for x in range(len(total)):
-            total[x] = weight * values[x]
-    elif how == _SUM:
-        for x in range(len(total)):
-            total[x] += weight * values[x]
-    elif how == _MIN:
-        for x in range(len(total)):
-            total[x] = min(total[x], values[x])
-    else:
-        for x in range(len(total)):
-            total[x] = max(total[x], values[x])
+@numba.njit(cache=True, nogil=True)
+def _blend(result: np.ndarray, image: np.ndarray, mask: np.ndarray, clip: bool) -> None:
+    """Rounding can lift the average of a white window just above 1, hence `clip`."""
+    low, high = (0.0, 1.0) if clip else (-np.inf, np.inf)
+    for x in range(len(result)):
+        new, old = min(max(result[x], low), high), image[x]
+        result[x] = new if mask[x] else old
 
 
 @numba.njit(cache=True, nogil=True)
-def _reduce_twice(
+def _subtract_squares(variance: np.ndarray, mean: np.ndarray) -> None:
+    for x in range(len(mean)):
+        variance[x] = max(variance[x] - mean[x] * mean[x], 0.0)
+
+
+@numba.njit(inline="always")
+def _fold(
+    total: np.ndarray, flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, how: int
+) -> None:
+    """Reduce the stretches of `flat` that begin at an odd number of `starts`, two at a time."""
+    first, weight = flat[starts[0] :], weights[0]
+    for x in range(len(total)):
+        total[x] = weight * first[x] * (first[x] if how == _SQUARES else 1.0)
+    for k in range(1, len(starts), 2):
+        a, b, u, v = flat[starts[k] :], flat[starts[k + 1] :], weights[k], weights[k + 1]
+        if how == _SUM:
+            for x in range(len(total)):
+                total[x] = total[x] + u * a[x] + v * b[x]
+        elif how == _SQUARES:
+            for x in range(len(total)):
+                total[x] = total[x] + u * a[x] * a[x] + v * b[x] * b[x]
+        elif how == _MIN:
+            for x in range(len(total)):
+                total[x] = min(total[x], a[x], b[x])
+        else:
+            for x in range(len(total)):
+                total[x] = max(total[x], a[x], b[x])
+
+
+@numba.njit(cache=True, nogil=True)
+def _reduce(
     image: np.ndarray,
+    mask: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
     weights: np.ndarray,
@@ -194,14 +266,14 @@ def _reduce_twice(
 ) -> np.ndarray:
     """Reduce down the columns into one line, then along that line, a row at a time."""
     size, width = weights.shape[1], image.shape[1]
-    half = size // 2
+    half, flat, starts, shifts = size // 2, image.ravel(), rows * width, np.arange(size)
     line = np.empty(len(columns))
     inside = line[half : half + width]
     for y in range(len(image)):
-        for k in range(size):
-            _fold(inside, image[rows[y + k]], weights[0, k], how, k == 0)
+        _fold(inside, flat, starts[y : y + size], weights[0], how)
         for k in range(half):
             line[k], line[-1 - k] = inside[columns[k]], inside[columns[-1 - k]]
-        for k in range(size):
-            _fold(out[y], line[k:], weights[1, k], how, k == 0)
+        _fold(out[y], line, shifts, weights[1], _SUM if how == _SQUARES else how)
+        if len(mask):
+            _blend(out[y], image[y], mask[y], how == _SUM)
     return out

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from grainlab.checks import Count, InputError, NonNegative, Positive, Window, checked
+from grainlab.denoising.windows import window_median
 from grainlab.segmentation.clustering import MAX_ITER, TOL, plain_clusters
 from grainlab.segmentation.histogram import otsu_centres
 from grainlab.segmentation.result import Segmentation
@@ -34,8 +35,10 @@ def frfcm(
     closed = reconstruction(ndimage.maximum_filter(opened, size), opened, "erosion")
     filtered = Scene(np.ascontiguousarray(closed, np.float32), scene.known, scene.marks, n_classes)
     found = plain_clusters(filtered, m, max_iter, tol)
-    # The floor is for pixels where no class has a majority and every median is 0.
-    memberships = ndimage.median_filter(found.memberships, size, axes=(1, 2)) + np.float32(1e-12)
+    memberships = found.memberships
+    for plane in memberships:
+        # The floor is for pixels where no class has a majority and every median is 0.
+        plane[:] = window_median(plane, size) + 1e-12
     memberships /= memberships.sum(axis=0)
     return scene.result(memberships, *found[1:])
 

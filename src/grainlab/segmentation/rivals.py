@@ -4,9 +4,9 @@ Options are those of `kssfcm_s`. Below, d = (x - v)², and N is the window witho
 """
 
 import numpy as np
-from scipy import ndimage
 
 from grainlab.checks import Count, NonNegative, Positive, Window, checked
+from grainlab.denoising.windows import window_median
 from grainlab.segmentation.clustering import (
     MAX_ITER,
     NO_PLANES,
@@ -106,7 +106,7 @@ def fcm_s2(
 ) -> Segmentation:
     """`fcm_s1` with the window's median for its mean."""
     scene = Scene.of(image, n_classes, scribbles)
-    terms, median = Terms(m, beta=beta), ndimage.median_filter(scene.grey, size, mode="reflect")
+    terms, median = Terms(m, beta=beta), window_median(scene.grey, size).astype(np.float32)
     return scene.result(*cluster(scene, terms, smoothed=median, max_iter=max_iter, tol=tol))
 
 

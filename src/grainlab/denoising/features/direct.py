@@ -1,7 +1,6 @@
 """Statistics of the values in each pixel's window. Each returns an array of (pixels, 1)."""
 
 import numpy as np
-from scipy.special import entr
 
 from grainlab.checks import Window, checked
 from grainlab.denoising.windows import (
@@ -9,6 +8,7 @@ from grainlab.denoising.windows import (
     window_mean,
     window_median,
     window_moments,
+    window_squares,
     window_sum,
 )
 
@@ -34,13 +34,14 @@ def variance(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
 @checked
 def std(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """The window's population standard deviation."""
-    return np.sqrt(variance(image, size=size))
+    variances = variance(image, size=size)
+    return np.sqrt(variances, out=variances)
 
 
 @checked
 def energy(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Σ x² over the window."""
-    return window_sum(np.square(image), size).reshape(-1, 1)
+    return window_squares(image, size).reshape(-1, 1)
 
 
 @checked
@@ -53,7 +54,8 @@ def norm(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     array([[1.5],
            [1.5]])
     """
-    return np.sqrt(energy(image, size=size))
+    energies = energy(image, size=size)
+    return np.sqrt(energies, out=energies)
 
 
 @checked
@@ -61,8 +63,13 @@ def entropy(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """−Σ p log₂ p, where p is each pixel's share of the window's sum; 0 for a black window."""
     total = window_sum(image, size)
     total[total == 0] = 1
-    nats = window_sum(entr(image), size) / total + np.log(total)
-    return (nats / np.log(2)).reshape(-1, 1)
+    # The floor makes 0 log 0 equal 0, and unlike `scipy.special.entr`, `log2` is vectorised.
+    terms = np.maximum(image, 1e-300, dtype=np.float64)
+    np.log2(terms, out=terms)
+    terms *= image
+    bits = window_sum(terms, size)
+    bits /= total
+    return np.subtract(np.log2(total, out=total), bits, out=bits).reshape(-1, 1)
 
 
 @checked

@@ -11,9 +11,10 @@ from scipy.special import entr
 
 from grainlab.checks import Count, Rule, Window, checked
 from grainlab.denoising.features.direct import mean, std
-from grainlab.denoising.windows import mirrored
 
 Bins = Annotated[Count, Rule("from 2 to 65536", lambda bins: 2 <= bins <= 65536)]
+
+_UNIT = 2.0**56  # Sums are kept as integers, so that sliding gathers no rounding error.
 
 
 @checked
@@ -47,7 +48,8 @@ def hist_entropy(image: np.ndarray, *, size: Window = 3, bins: Bins = 256) -> np
 
 
 def _levels(image: np.ndarray, bins: int) -> np.ndarray:
-    return np.rint(image * (bins - 1))
+    scaled = image * (bins - 1.0)
+    return np.rint(scaled, out=scaled)
 
 
 def _shares(size: int) -> np.ndarray:
@@ -56,25 +58,30 @@ def _shares(size: int) -> np.ndarray:
 
 
 def _sum_over_bins(image: np.ndarray, size: int, bins: int, terms: np.ndarray) -> np.ndarray:
-    levels = mirrored(_levels(image, bins), size).astype(np.int64, order="C").clip(0, bins - 1)
-    return _add_terms(levels.astype(np.uint16), size, bins, terms).reshape(-1, 1)
+    levels = np.minimum(_levels(image, bins).astype(np.uint16, order="C"), bins - 1)
+    padded = np.ascontiguousarray(np.pad(levels, size // 2, mode="symmetric"))
+    steps = np.diff(np.rint(terms * _UNIT).astype(np.int64))
+    return _add_terms(padded, size, bins, steps).reshape(-1, 1)
 
 
 @numba.njit(cache=True, nogil=True)
-def _add_terms(levels: np.ndarray, size: int, bins: int, terms: np.ndarray) -> np.ndarray:
-    """Count each window, then add its bins' terms while emptying them; an empty bin adds 0."""
-    sums = np.empty((levels.shape[0] - size + 1, levels.shape[1] - size + 1))
+def _add_terms(levels: np.ndarray, size: int, bins: int, steps: np.ndarray) -> np.ndarray:
+    """Slide a histogram along each row. A bin that grows from n pixels adds ``steps[n]``."""
+    width = levels.shape[1]
+    sums = np.empty((len(levels) - size + 1, width - size + 1))
     counts = np.zeros(bins, dtype=np.uint32)
-    for y in range(sums.shape[0]):
-        for x in range(sums.shape[1]):
-            for i in range(size):
-                for j in range(size):
-                    counts[levels[y + i, x + j]] += 1
-            total = 0.0
-            for i in range(size):
-                for j in range(size):
-                    level = levels[y + i, x + j]
-                    total += terms[counts[level]]
-                    counts[level] = 0
-            sums[y, x] = total
+    for y in range(len(sums)):
+        total = 0
+        # The window starts and ends outside the row, so it leaves the histogram empty.
+        for x in range(width + size):
+            for i in range(size if x >= size else 0):
+                level = levels[y + i, x - size]
+                counts[level] -= 1
+                total -= steps[counts[level]]
+            for i in range(size if x < width else 0):
+                level = levels[y + i, x]
+                total += steps[counts[level]]
+                counts[level] += 1
+            if size - 1 <= x < width:
+                sums[y, x - size + 1] = total / _UNIT
     return sums

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from grainlab.checks import Number, Positive, Rule, Window, checked
-from grainlab.denoising.windows import correlate, window_mean, window_sum
+from grainlab.denoising.windows import blend, correlate, window_mean, window_sum
 
 # Higher powers of a dark 16-bit pixel would overflow.
 Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: bool(np.abs(order) <= 50))]
@@ -14,7 +14,7 @@ Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: bool(np.
 @checked
 def mean(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by the arithmetic mean of its window."""
-    return _averaged(image, mask, window_mean(image, size))
+    return window_mean(image, size, mask)
 
 
 @checked
@@ -24,7 +24,7 @@ def gaussian(
     """Average the window with Gaussian weights; `sigma` is in pixels."""
     weights = np.exp(-0.5 * np.square((np.arange(size) - size // 2) / sigma))
     weights /= weights.sum()
-    return _averaged(image, mask, correlate(image, weights, weights))
+    return correlate(image, weights, weights, mask)
 
 
 @checked
@@ -32,14 +32,16 @@ def geometric(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.nd
     """Replace each masked pixel by (∏ x)^(1/n) over its window of n pixels."""
     # Logarithms, because the product of a large dark window would underflow.
     with np.errstate(divide="ignore"):
-        return _averaged(image, mask, np.exp(window_mean(np.log(image), size)))
+        means = window_mean(np.log(image), size)
+    return blend(np.exp(means, out=means), image, mask)
 
 
 @checked
 def harmonic(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by n / Σ (1/x) over its window of n pixels."""
     with np.errstate(divide="ignore"):
-        return _averaged(image, mask, size**2 / window_sum(1 / image, size))
+        sums = window_sum(1 / image, size)
+    return blend(np.divide(size**2, sums, out=sums), image, mask)
 
 
 @checked
@@ -58,12 +60,9 @@ def contraharmonic(
     array([[0.5, 0.5, 0.5]])
     """
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        weights = image**order
-        ratio = window_sum(weights * image, size) / window_sum(weights, size)
+        weights = np.power(image, order, dtype=np.float64)
+        totals = window_sum(weights, size)
+        ratio = window_sum(np.multiply(weights, image, out=weights), size)
+        ratio /= totals
     # 0/0 and ∞/∞ both come from zeros and both tend to 0; `fmax` turns their NaN into that.
-    return _averaged(image, mask, np.fmax(ratio, 0))
-
-
-def _averaged(image: np.ndarray, mask: np.ndarray, averages: np.ndarray) -> np.ndarray:
-    """Put the averages in place. Rounding can lift that of a white window just above 1."""
-    return np.where(mask, averages.clip(0, 1, out=averages), image)
+    return blend(np.fmax(ratio, 0, out=ratio), image, mask)

@@ -5,7 +5,14 @@ import functools
 import numpy as np
 
 from grainlab.checks import Natural, Window, checked
-from grainlab.denoising.windows import mirrored, rank_mean, window_max, window_median, window_min
+from grainlab.denoising.windows import (
+    blend,
+    mirrored,
+    rank_mean,
+    window_max,
+    window_median,
+    window_min,
+)
 
 
 @checked
@@ -27,7 +34,7 @@ def median(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarr
     >>> median(image, image == 1)
     array([[0.2, 0.4, 0.4]])
     """
-    return np.where(mask, window_median(image, size), image)
+    return window_median(image, size, mask)
 
 
 @checked
@@ -55,26 +62,36 @@ def pseudo_median(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> n
         [padded[half : half + height, k : k + width] for k in range(size)],
         [padded[k : k + height, half : half + width] for k in range(size)],
     )
-    stretches = [line[k : k + half + 1] for line in lines for k in range(half + 1)]
+    # Every stretch holds the centre, so that is compared only once, at the end.
+    stretches = [
+        line[k:half] + line[half + 1 : k + half + 1] or [image]
+        for line in lines
+        for k in range(half + 1)
+    ]
     least = functools.partial(functools.reduce, np.minimum)
     greatest = functools.partial(functools.reduce, np.maximum)
-    maximin, minimax = greatest(map(least, stretches)), least(map(greatest, stretches))
-    return np.where(mask, (maximin + minimax) / 2, image)
+    total = np.minimum(image, greatest(map(least, stretches)), dtype=np.float64)
+    total += np.maximum(image, least(map(greatest, stretches)))
+    total /= 2
+    return blend(total, image, mask)
 
 
 @checked
 def midpoint(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by the mean of its window's least and greatest values."""
-    return np.where(mask, (window_min(image, size) + window_max(image, size)) / 2, image)
+    middle = window_min(image, size)
+    middle += window_max(image, size)
+    middle /= 2
+    return blend(middle, image, mask)
 
 
 @checked
 def minimum(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by its window's least value, which removes salt."""
-    return np.where(mask, window_min(image, size), image)
+    return window_min(image, size, mask)
 
 
 @checked
 def maximum(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by its window's greatest value, which removes pepper."""
-    return np.where(mask, window_max(image, size), image)
+    return window_max(image, size, mask)

@@ -6,7 +6,9 @@ With v the window's variance and ν that of the noise: x − min(1, ν / v) · (
 import numpy as np
 
 from grainlab.checks import NonNegative, Window, checked
-from grainlab.denoising.windows import window_moments
+from grainlab.denoising.windows import blend, window_moments
+
+_TINY = float(np.finfo(float).tiny)
 
 
 @checked
@@ -36,5 +38,9 @@ def mmse(
 def _shrink(
     image: np.ndarray, mask: np.ndarray, mean: np.ndarray, variance: np.ndarray, noise: float
 ) -> np.ndarray:
-    share = noise / variance.clip(max(noise, np.finfo(float).tiny), None)
-    return np.where(mask, (image - share * (image - mean)).clip(0, 1), image)
+    """Works in the memory of `mean` and `variance`."""
+    np.maximum(variance, max(noise, _TINY), out=variance)
+    mean -= image
+    mean *= np.divide(noise, variance, out=variance)
+    mean += image
+    return blend(mean, image, mask)
