@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 from harness import Comparison, seconds
 from minisom import MiniSom
-from scipy.spatial.distance import cdist
 from skfuzzy import cmeans
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from wide.peers.learners import parzen
 
 from grainlab.denoising import features
 from grainlab.denoising.classifiers import FCM, KNN, PNN, SVM, TASOM, ChSOM
@@ -67,20 +67,12 @@ def svm(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> Comparison:
 
 
 def pnn(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> Comparison:
-    stride, signs = len(queries) // DIRECT_SAMPLE, 2.0 * y - 1
-
-    def direct_sum() -> None:
-        for rows in np.split(queries[::stride], DIRECT_SAMPLE // 2):
-            exponents = cdist(rows, X, "sqeuclidean")
-            exponents *= -((0.8326 / 0.05) ** 2)
-            # Without the floor, underflow would slow `exp` down and flatter our ratio.
-            np.exp(exponents.clip(-700, None, out=exponents), out=exponents) @ signs
-
+    stride = len(queries) // DIRECT_SAMPLE
     return Comparison(
         "PNN, fit and predict",
         seconds(lambda: PNN().fit(X, y).predict(queries)),
         "direct sum in NumPy",
-        seconds(direct_sum, repeats=2) * stride,
+        seconds(lambda: parzen(X, y, queries[::stride]), repeats=2) * stride,
         200,
         f"peer scaled up from {DIRECT_SAMPLE:,} test pixels",
     )

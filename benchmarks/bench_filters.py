@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-import pywt
 from harness import Comparison, seconds
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
+from wide.peers.windows import wavelet
 
 from grainlab.denoising import features, filters
 from grainlab.images.bundled import BUNDLED
@@ -36,14 +35,6 @@ def masked(peer: Callable, image: np.ndarray, mask: np.ndarray, size: int) -> np
         return np.where(mask, peer(image, size), image)
 
 
-def transform_every_block(image: np.ndarray) -> np.ndarray:
-    """Only the two passes that the horizontal band needs, over all blocks in one call each."""
-    blocks = sliding_window_view(np.pad(image, 4, mode="symmetric"), (9, 9)).reshape(-1, 9, 9)
-    smooth = pywt.dwt(blocks.copy(), "sym12", axis=2)[0]
-    band = pywt.dwt(smooth, "sym12", axis=1)[1]
-    return np.column_stack([np.abs(band).mean(axis=(1, 2)), band.std(axis=(1, 2))])
-
-
 def comparisons() -> Iterator[Comparison]:
     noisy, mask = salt_pepper(BUNDLED["astronaut"](), density=0.2, rng=np.random.default_rng(0))
     for ours, peer, library, size, target in PEERS:
@@ -58,6 +49,6 @@ def comparisons() -> Iterator[Comparison]:
         "Wavelet features, 256×256",
         seconds(partial(features.wavelet, noisy)),
         "PyWavelets on every block",
-        seconds(partial(transform_every_block, noisy), repeats=1),
+        seconds(partial(wavelet, noisy), repeats=1),
         2,
     )

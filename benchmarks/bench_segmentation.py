@@ -4,21 +4,18 @@ Run as a script, it prints the peak memory of segmenting a 4096×4096 image into
 """
 
 import resource
-import runpy
 import subprocess
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import skfuzzy
 from harness import Comparison, seconds
+from wide.peers.segmenters import PLAIN
 
 import grainlab
 from grainlab import noise
 from grainlab.images.bundled import BUNDLED
-
-TRANSCRIPTIONS = Path(__file__).parents[1] / "tests/segmentation/transcriptions.py"
 
 
 def noisy_phantom(side: int) -> np.ndarray:
@@ -41,8 +38,7 @@ def comparisons() -> Iterator[Comparison]:
     same_work = seconds(
         lambda: skfuzzy.cmeans(image.reshape(1, -1) / 255, 4, 2, 0, count + 1, seed=0)
     )
-    transcription = runpy.run_path(str(TRANSCRIPTIONS))["kssfcm_s"]
-    plain = seconds(lambda: transcription(image / 255, 4))
+    plain = seconds(lambda: PLAIN["kssfcm_s"](image / 255, 4))
 
     job, note = "246×246, four classes", f"the peer stops after our FCM's {count} iterations"
     peer = "scikit-fuzzy's FCM"

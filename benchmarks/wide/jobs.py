@@ -51,7 +51,7 @@ def scene(name: str, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         clean = phantom[np.ix_(*(np.arange(side) * length // side for length in phantom.shape))]
         return clean, *noise.gaussian(clean, sigma=SIGMA, rng=rng)
     grey, tile = Image.fromarray(PHOTOGRAPHS[name]()).convert("L"), min(side, _LARGEST_PHOTOGRAPH)
-    # The crop leaves out the black surround of `retina`.
+    # The crop leaves out most of the black surround of `retina`.
     square = ImageOps.fit(grey, (tile, tile), bleed=0.14)
     clean = np.pad(np.asarray(square), (0, side - tile), "symmetric") / 255
     return clean, *noise.salt_pepper(clean, density=DENSITY, rng=rng)

@@ -13,7 +13,7 @@ import numpy as np
 from harness import isolated
 
 from grainlab.denoising.windows import window_mean
-from wide.jobs import job, scene
+from wide.jobs import SIDES, job, scene
 from wide.peers import PEERS
 from wide.peers.peer import cv2
 
@@ -39,7 +39,10 @@ def _measure(group: str, name: str, side: int, smaller: dict, stretch: float) ->
     tiny, whole = (job(group, name, length) for length in (_WARM_UP_SIDE, side))
 
     def timed(function: Callable, before: dict, cap: float, growth: int = 1) -> dict:
-        if "s" in before:
+        if side > SIDES[group][0]:
+            # Without an estimate, a slow peer could run for days.
+            if "s" not in before:
+                return {"error": "it has no time at the size before"}
             pixels = (side / before["side"]) ** 2
             if (expected := before["s"] * pixels**growth) > cap * stretch:
                 origin = before.get("scaled_from", before["side"])
