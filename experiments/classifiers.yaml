@@ -10,12 +10,10 @@ grid:
   protocol: [paper, pixel]
   noise.density: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
   seed: [0, 1, 2]
+  classifier: [tasom, tw, twp, nsom, chsom, mlp, rbf, pnn, knn, svm, fcm, all, oracle]
   study:
-    main:
-      classifier: [tasom, tw, twp, nsom, chsom, mlp, rbf, pnn, knn, svm, fcm, all, oracle]
-    neighbours:
-      classifier: knn
-      classifier.k: [3, 9]
+    main: {}
+    neighbours: {classifier: knn, classifier.k: [3, 9]}
 
 where: {study: main}
 
@@ -25,13 +23,13 @@ findings:
       TASOM under the paper's protocol scores {tasom} dB, and hands a share of {flagged} of all
       pixels to that same median.
     values:
-      none: {where: {classifier: all, protocol: paper}}
-      tasom: {where: {classifier: tasom, protocol: paper}}
-      flagged: {where: {classifier: tasom, protocol: paper}, metric: flagged}
+      none: {where: {classifier: all, protocol: paper, filter: median}}
+      tasom: {where: {classifier: tasom, protocol: paper, filter: median}}
+      flagged: {where: {classifier: tasom, protocol: paper, filter: median}, metric: flagged}
   - text: Under the pixel protocol TASOM scores {tasom} dB, and the true mask {oracle} dB.
     values:
-      tasom: {where: {classifier: tasom, protocol: pixel}}
-      oracle: {where: {classifier: oracle, protocol: pixel}}
+      tasom: {where: {classifier: tasom, protocol: pixel, filter: median}}
+      oracle: {where: {classifier: oracle, protocol: pixel, filter: median}}
 
 tables:
   - name: psnr

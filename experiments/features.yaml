@@ -30,7 +30,7 @@ findings:
       TASOM averages {histogram} dB on the histogram pairs and {direct} dB on the direct pairs, and
       scores {four} dB on the paper's best four features.
     values:
-      none: {where: {study: no detector}}
+      none: {where: {study: no detector, filter: median}}
       oracle: {where: {study: true mask}}
       histogram: {where: {study: histogram}}
       direct: {where: {study: direct}}

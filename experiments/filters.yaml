@@ -11,10 +11,10 @@ settings:
 grid:
   noise.density: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
   seed: [0, 1, 2]
+  filter: [median, alpha_trimmed, pseudo_median, mean, gaussian, midpoint, geometric, harmonic,
+           contraharmonic_pos, contraharmonic_neg, min, max, wiener, mmse]
   study:
-    main:
-      filter: [median, alpha_trimmed, pseudo_median, mean, gaussian, midpoint, geometric, harmonic,
-               contraharmonic_pos, contraharmonic_neg, min, max, wiener, mmse]
+    main: {}
     no detector: {classifier: all, filter: median}
     true mask: {classifier: oracle, filter: median}
     negative orders: {filter: contraharmonic_neg, filter.order: [-3.0, -2.0, -1.0]}
@@ -29,7 +29,7 @@ findings:
       Averaged over the densities, TASOM with the median scores {median} dB. The same median scores
       {none} dB with no detector at all, and {oracle} dB with the true mask.
     values:
-      median: {where: {filter: median}}
+      median: {where: {classifier: tasom, filter: median}}
       none: {where: {study: no detector}}
       oracle: {where: {study: true mask}}
 

@@ -87,8 +87,8 @@ def test_an_override_never_puts_a_method_under_another_ones_label():
     grid = Grid.read(GRID, {})
     narrowed = grid.override({"classifier": ["all", "knn"]}).points()
     assert {(labels["method"], s["classifier"]) for labels, s in narrowed} == {("plain", "all")}
-    replaced = grid.override({"filter": ["min"], "method": ["learned"]}).points()
-    assert {(labels["method"], s["filter"]) for labels, s in replaced} == {("learned", "min")}
+    replaced = grid.override({"filter": ["min", "mean"], "method": ["learned"]}).points()
+    assert {(labels["method"], s["filter"]) for labels, s in replaced} == {("learned", "mean")}
     with pytest.raises(InputError, match="no case"):
         grid.override({"classifier": ["knn"]})
 

@@ -52,9 +52,9 @@ def test_an_interrupted_sweep_resumes(project, arguments, ending):
     assert_whole(project, trials)
 
 
-def logged(project):
+def logged(project, experiment="six"):
     try:
-        return len(project.runs("six")[1])
+        return len(project.runs(experiment)[1])
     except AttributeError:  # no experiment yet
         return 0
 
@@ -126,3 +126,32 @@ def test_two_commands_on_one_folder_take_turns(project, arguments):
     assert (first.returncode, second.returncode) == (0, 0)
     assert len(project.calls()) == 12
     assert_whole(project, pd.read_csv("out/six/trials.csv"))
+
+
+def test_trials_that_share_a_training_are_stored_one_by_one(project):
+    project.write("wait-3")
+    arguments = ["run", *project.BASE, "filter.amount=range(6)", "--out", "out", "--jobs", "1"]
+    with project.start(*arguments) as process:
+        project.wait_for(lambda: logged(project, "adhoc") == 3)
+        process.kill()
+        process.communicate(timeout=60)
+    Path("wait-3").unlink()
+    project.calls()
+    project.run("filter.amount=range(6)")
+    assert project.calls() == ["fit", "filter 3", "filter 4", "filter 5"]
+
+
+def test_a_group_of_slow_trials_is_divided_among_idle_workers(project):
+    project.write(
+        "slow.py",
+        "import os, time\n"
+        "def fill(image, mask, n):\n"
+        "    open('calls.log', 'a').write(f'{n} {os.getpid()}\\n')\n"
+        "    time.sleep(1 if n == 0 else 0.1)\n"
+        "    return image",
+    )
+    project.write("conf/filter/slow.yaml", "{_target_: slow.fill, _partial_: true, n: 0}")
+    project.run("classifier=all", "filter=slow", "filter.n=range(40)", jobs=2)
+    numbers, workers = zip(*map(str.split, project.calls()), strict=True)
+    assert sorted(map(int, numbers)) == list(range(40))
+    assert len(set(workers)) == 2

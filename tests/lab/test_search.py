@@ -71,7 +71,8 @@ def test_a_search_finds_settings_that_run_and_survives_a_kill(project):
     evolved = tried.query("candidate == 'genetic'")
     winner = evolved.loc[evolved["psnr"].idxmax(), "filter.amount"]
     assert yaml.safe_load(best) == {
-        "settings": {"classifier": "extremes", "filter": "shift", "filter.amount": winner}
+        "settings": {"classifier": "extremes", "filter": "shift", "train": "a.png"}
+        | {"filter.amount": winner}
     }
     assert set(tried["test"]) == {"c.png"}
     tested = trials.query("stage == 'test'")
@@ -88,7 +89,7 @@ def test_a_search_finds_settings_that_run_and_survives_a_kill(project):
     assert "mean_fitness" in parent.data.metrics
     assert len(children) == len(computed)
     assert Path("out/search-level/convergence.png").exists()
-    rerun = grainlab.run("out/search-level/best.yaml", "train=a.png", "test=b.png", out="out")
+    rerun = grainlab.run("out/search-level/best.yaml", "test=b.png", out="out")
     assert (
         rerun["psnr"].item() == tested.query("candidate == 'genetic' and seed == 0")["psnr"].item()
     )
@@ -127,7 +128,8 @@ def test_a_failed_or_nan_trial_never_wins(project):
         ("search.population=1", "population"),
         ("search.metric=pnsr", "did you mean 'psnr'"),
         ("+search.mutate.sigam=1", "did you mean 'sigma'"),
-        ("filter=median", "unknown setting 'filter.amount'"),
+        ("filter=median", "nothing is left to tune"),
+        ("search.space.filter.amount.high=-1", "must be below"),
     ],
 )
 def test_a_wrong_search_is_refused(project, override, message):

@@ -186,3 +186,41 @@ def test_the_example_ranks_a_users_methods_over_a_folder(project):
     assert 0 < ranking["ci_low"]["my tree"] < ranking["difference"]["my tree"]
     assert ranking["rank"]["my tree"] < ranking["rank"]["plain median"]
     assert r"\toprule" in Path("out/compare/ranking.tex").read_text()
+
+
+def test_lists_folders_and_functions_that_a_method_is_given_count_too(project):
+    project.write("listed.txt", "0.1")
+    project.write("model/part.txt", "0.1")
+    project.write("helper.py", "def level(): return 0.1")
+    project.write(
+        "mine.py",
+        "def fill(image, mask, files, folder, level):\n"
+        "    read = lambda path: float(open(path).read())\n"
+        "    return image * 0 + read(files[0]) + read(folder + '/part.txt') + level()\n",
+    )
+    project.write(
+        "conf/filter/mine.yaml",
+        f"_target_: mine.fill\n_partial_: true\nfiles: [{project.path}/listed.txt]\nfolder: model\n"
+        "level: {_target_: hydra.utils.get_method, path: helper.level}",
+    )
+    scores = {project.run("filter=mine")["psnr"].item()}
+    edits = {"listed.txt": "0.2", "model/part.txt": "0.15", "helper.py": "def level(): return 0.12"}
+    for name, text in edits.items():
+        project.write(name, text)
+        scores.add(project.run("filter=mine")["psnr"].item())
+    assert len(scores) == 4
+    for name in ("trials.csv", "report.md", "run.json"):
+        assert str(project.path) not in Path("out/adhoc", name).read_text()
+
+    project.write("mine.py", "def fill(image, mask, extra, **rest): return image")
+    assert project.run("filter=mine", "+filter.extra=1")["status"].item() == "ok"
+
+
+def test_a_method_that_returns_the_wrong_kind_of_thing_fails(project):
+    project.write("scores.py", "def detect(image): return image")
+    project.write("conf/classifier/scores.yaml", "{_target_: scores.detect, _partial_: true}")
+    project.write("conf/classifier/line.yaml", "_target_: sklearn.linear_model.LinearRegression")
+    project.write("nan-50")
+    errors = project.run("classifier=scores,line,extremes")["error"]
+    for error, cause in zip(errors, ["boolean mask", "must predict 0", "is NaN"], strict=True):
+        assert cause in error

@@ -116,6 +116,14 @@ def test_mlflow_is_rebuilt_from_the_store(project):
     assert [len(found) for found in project.runs(out="copy")] == [1, 3]
 
 
+def test_no_pictures_keeps_stored_ones_out_of_a_new_tracking_store(project):
+    project.run()
+    shutil.copytree("out", "copy", ignore=shutil.ignore_patterns("ml*"))
+    project.run(out="copy", pictures=False)
+    assert list(Path("out").rglob("*.png"))
+    assert not list(Path("copy").rglob("*.png"))
+
+
 def test_a_first_run_opens_no_connection(project):
     project.write(
         "spy/sitecustomize.py",

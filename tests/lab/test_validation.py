@@ -30,6 +30,8 @@ from grainlab.lab.request import Request
         ("seed=range(1,", "cannot read the override"),
         ("seed=range(1000000000)", "the limit is 200,000"),
         ("executor.adress=x", "unknown setting 'executor.adress'"),
+        ("~test", "test cannot be removed"),
+        ("noise.density=range(0,inf)", "finite numbers"),
         ("classifers", "did you mean 'classifiers'?"),
         ("missing.yaml", "does not exist"),
     ],
@@ -59,6 +61,9 @@ def test_a_grid_past_the_limit_is_refused_without_expanding_it(project):
         ("exclude: [{filtre: mean}]", "did you mean 'filter'?"),
         ("exclude: [{filter: median}]", "every combination"),
         ("grid: {seed: [0, 1}", "line 1"),
+        ("tables: [{kind: pivot, name: t, rows: seed, metric: filter}]", "unknown metric"),
+        ("{grid: {m: {aa: {seed: 1}}}, exclude: [{m: ab}]}", "unknown m 'ab'"),
+        ("settings: {noise: {density: 0.3}}", "noise.KEY"),
         ("- a list", "keys and values"),
     ],
 )

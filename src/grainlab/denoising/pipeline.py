@@ -66,7 +66,12 @@ class PixelDetector:
         """The boolean mask of the pixels to filter."""
         if self.only_class_ is not None:
             return np.full(image.shape, self.only_class_ == 1)
-        flagged = (self.classifier.predict(self._describe(image)) == 1).reshape(image.shape)
+        classes = self.classifier.predict(self._describe(image)).reshape(image.shape)
+        flagged = classes == 1
+        if not (flagged | (classes == 0)).all():
+            raise ValueError(
+                "the classifier must predict 0 for a clean pixel and 1 for a corrupt one"
+            )
         return ndimage.maximum_filter(flagged, self.block) if self.block > 1 else flagged
 
     def _describe(self, image: np.ndarray) -> np.ndarray:

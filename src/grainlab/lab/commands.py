@@ -77,7 +77,10 @@ def redraw(name: str, out: Path | None) -> Report:
     places = [
         root / folder / each for folder in (".", "scratch") for each in (stem, f"search-{stem}")
     ]
-    folder = next((place for place in places if (place / "run.json").is_file()), None)
+    records = [path for place in places if (path := place / "run.json").is_file()]
+    if stem == "adhoc":
+        records.sort(key=lambda path: -path.stat().st_mtime)
+    folder = records[0].parent if records else None
     if folder is None:
         raise InputError(f"{root} has no results of {name!r}; make them with `grainlab run`")
     with holding(root), contextlib.closing(Store(root, create=False)) as store:
@@ -87,7 +90,7 @@ def redraw(name: str, out: Path | None) -> Report:
         if stem != name or name in catalog.entries("experiments"):
             experiment = read_experiment(catalog.find("experiment", "experiments", name))
             record.presentation = presentation_for(experiment, record.layout)
-            check_views(record.presentation, list(trials.columns), lenient=True)
+            check_views(record.presentation, record.layout, list(trials.columns), lenient=True)
         report = write_report(folder, record, trials, store.pictures)
         if folder.parent == root:
             write_index(root)

@@ -117,6 +117,8 @@ class Composer:
 
     def check_option(self, group: str, value: Any) -> tuple[str, ...]:
         """The names in a choice of options, each of which must exist."""
+        if isinstance(value, dict):
+            raise InputError(f"{group} takes the name of an option; set its keys as {group}.KEY")
         names = _names(value)
         if len(names) != 1 and group != _COMBINABLE:
             raise InputError(f"{group} takes one option at a time, got {value!r}; use a,b to sweep")

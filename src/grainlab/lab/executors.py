@@ -11,6 +11,9 @@ from grainlab.checks import InputError, Positive
 from grainlab.lab import isolation, sources
 from grainlab.lab.worker import Job, Result
 
+Emit = Callable[[Result], object]
+"""Takes each result as soon as it exists, from any thread, ahead of its job's end."""
+
 
 class Pool(NamedTuple):
     """Starts jobs, and says how many it can run at once."""
@@ -20,18 +23,20 @@ class Pool(NamedTuple):
 
 
 @contextlib.contextmanager
-def local(command: str, jobs: int) -> Iterator[Pool]:
+def local(command: str, jobs: int, emit: Emit) -> Iterator[Pool]:
     """`jobs` processes on this machine."""
     threads = ThreadPoolExecutor(jobs)
     try:
-        yield Pool(lambda job: threads.submit(isolation.run_isolated, job), lambda: jobs)
+        yield Pool(lambda job: threads.submit(isolation.run_isolated, job, emit), lambda: jobs)
     finally:
         isolation.stop(command)
         threads.shutdown(cancel_futures=True)
 
 
 @contextlib.contextmanager
-def dask(command: str, jobs: int, *, address: Any, timeout: Positive = 10) -> Iterator[Pool]:
+def dask(
+    command: str, jobs: int, emit: Emit, *, address: Any, timeout: Positive = 10
+) -> Iterator[Pool]:
     """The Dask cluster whose scheduler is at `address`."""
     _require("distributed")
     from distributed import Client
@@ -44,24 +49,26 @@ def dask(command: str, jobs: int, *, address: Any, timeout: Positive = 10) -> It
         raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from error
     with client:
         executor, expected = client.get_executor(pure=False), sources.versions()
+        client.subscribe_topic(command, lambda event: emit(Result(*event[1])))
         try:
             yield Pool(
                 lambda job: executor.submit(_run_remotely, job, expected),
                 lambda: max(sum(client.nthreads().values()), 1),
             )
         finally:
+            client.unsubscribe_topic(command)
             client.run(isolation.stop, command, on_error="ignore")
 
 
 @contextlib.contextmanager
-def slurm(command: str, jobs: int, **options: Any) -> Iterator[Pool]:
+def slurm(command: str, jobs: int, emit: Emit, **options: Any) -> Iterator[Pool]:
     """`jobs` new SLURM jobs, made with `options` for ``dask_jobqueue.SLURMCluster``."""
     _require("dask_jobqueue")
     from dask_jobqueue import SLURMCluster
 
     with SLURMCluster(**options) as cluster:
         cluster.scale(jobs=jobs)
-        with dask(command, jobs, address=cluster) as pool:
+        with dask(command, jobs, emit, address=cluster) as pool:
             yield pool
 
 
@@ -75,8 +82,11 @@ _own_versions = functools.cache(sources.versions)
 
 def _run_remotely(job: Job, expected: dict[str, str]) -> list[Result]:
     """Run a job on a Dask worker, whose numbers count only if its code is the driver's."""
+    from distributed import get_worker
+
     found = _own_versions()
     if other := [name for name in expected if found.get(name) != expected[name]]:
         listed = "; ".join(f"{name} {found.get(name)}, not {expected[name]}" for name in other)
         raise InputError(f"a Dask worker has {listed}; install the same versions and restart it")
-    return isolation.run_isolated(job)
+    here = get_worker()
+    return isolation.run_isolated(job, lambda result: here.log_event(job.command, list(result)))

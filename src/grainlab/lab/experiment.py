@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from grainlab.checks import InputError, unknown
 from grainlab.lab import catalog
+from grainlab.lab.config import option_label
 from grainlab.report.spec import Keys, Presentation, Strict, Where
 
 Model = TypeVar("Model", bound=Strict)
@@ -44,7 +45,13 @@ def read_experiment(path: Path) -> Experiment:
         for item in section if isinstance(section, list) else ():
             if isinstance(item, dict) and isinstance(item.get("printed"), str):
                 item["printed"] = read_printed(item["printed"])
-    return validated(Experiment, content, path)
+    experiment = validated(Experiment, content, path)
+    for view in experiment.views():
+        for key, values in view.conditions():
+            # As rows spell them.
+            if key == "features":
+                values[:] = map(option_label, values)
+    return experiment
 
 
 def read_printed(reference: str) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from grainlab.checks import InputError, unknown
-from grainlab.lab.config import bare
+from grainlab.lab.config import bare, option_label
 from grainlab.lab.overrides import IMAGE_KEYS, Options, parse_values
 
 Point = tuple[dict[str, str], dict[str, Any]]
@@ -31,7 +31,7 @@ class Grid:
     def read(cls, spec: Mapping[str, Any], options: Options) -> Self:
         """Build a grid from an experiment file's ``grid``."""
         grid = cls()
-        for key, value in spec.items():
+        for key, value in ((str(key), value) for key, value in spec.items()):
             if isinstance(value, dict):
                 if bare(key) in options or key in IMAGE_KEYS or "." in key:
                     raise InputError(
@@ -49,8 +49,9 @@ class Grid:
         return grid
 
     def override(self, axes: Mapping[str, list[Any]]) -> "Grid":
-        """Replace axes. A case that fixes a key is kept only if its value is among the new ones.
+        """Replace axes. Inside a case, only an axis of seeds, images or noise levels is replaced.
 
+        A case's other values are narrowed to the new ones, and a case left with none is dropped.
         That way no label ever names something other than what ran.
         """
         grid: Grid | None = self
@@ -76,13 +77,16 @@ class Grid:
         for name, members in self.cases.items():
             cases[name] = {}
             for label, case in members.items():
-                own = case.axes.get(key, [])
                 if name == key and label not in map(str, values):
                     continue
-                if len(own) == 1 and own[0] not in values:
-                    continue
-                axes = case.axes | {key: values} if len(own) > 1 else case.axes
-                if narrowed := Grid(axes, case.cases)._narrow(key, values):
+                axes = dict(case.axes)
+                if key in axes:
+                    is_problem = key in (*IMAGE_KEYS, "seed") or key.startswith("noise.")
+                    wanted = [_comparable(key, value) for value in values]
+                    kept = [value for value in axes[key] if _comparable(key, value) in wanted]
+                    axes[key] = values if is_problem and len(axes[key]) > 1 else kept
+                narrowed = Grid(axes, case.cases)._narrow(key, values)
+                if narrowed and all(axes.values()):
                     cases[name][label] = narrowed
         return Grid(self.axes, cases) if all(cases.values()) else None
 
@@ -155,3 +159,7 @@ class Grid:
         else:
             for values in itertools.product(*self.axes.values()):
                 yield {}, dict(zip(self.axes, values, strict=True))
+
+
+def _comparable(key: str, value: Any) -> Any:
+    return option_label(value) if key == "features" else value

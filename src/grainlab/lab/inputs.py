@@ -36,9 +36,13 @@ def _load(key: str, source: str) -> Image:
 
 
 class Images:
-    """Names, hashes and loads images for one command, keeping only a few in memory."""
+    """Names, hashes and loads images for one command, keeping only a few in memory.
 
-    def __init__(self) -> None:
+    A folder's images leave out those in `results`, such as the figures of an earlier run.
+    """
+
+    def __init__(self, results: Path | None = None) -> None:
+        self._results = results.resolve() if results else None
         self._load = functools.lru_cache(4)(_load)
         self._in_folder: dict[str, str] = {}
         self._identities: dict[str, tuple[str, str]] = {}
@@ -52,7 +56,10 @@ class Images:
             if source in BUNDLED or not folder.is_dir():
                 expanded.append(source)
                 continue
-            files = {str(f): f.relative_to(folder).as_posix() for f in image_files(folder)}
+            found = image_files(folder)
+            if self._results and folder.resolve() in self._results.parents:
+                found = [file for file in found if self._results not in file.resolve().parents]
+            files = {str(file): file.relative_to(folder).as_posix() for file in found}
             if not files:
                 raise InputError(f"the folder {source!r} holds no images")
             self._in_folder |= files

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 
 from loky import ProcessPoolExecutor
 from loky.process_executor import BrokenProcessPool
@@ -24,28 +25,33 @@ _idle: dict[str, list[ProcessPoolExecutor]] = defaultdict(list)
 _stopped: set[str] = set()
 
 
-def run_isolated(job: Job) -> list[Result]:
-    """Run a job in a process of its own, and find out which trial kills it if one does."""
+def run_isolated(job: Job, emit: Callable[[Result], object]) -> list[Result]:
+    """Run a job in a process of its own, emitting each result as it comes, and return them all.
+
+    A trial that kills the process fails. Trials after it get no result, and are run again.
+    """
     with _lock:
-        if job.command in _stopped:
-            return []
-        process = _idle[job.command].pop() if _idle[job.command] else _new_process(job.command)
-        future = process.submit(worker.run_job, job)
-    try:
-        results = future.result()
-    except BrokenProcessPool as error:
-        with _lock:
-            if job.command in _stopped:
-                return []
-            _started[job.command].remove(process)
-        if len(job.configs) > 1:
-            alone = (job._replace(configs={key: config}) for key, config in job.configs.items())
-            return [result for each in alone for result in run_isolated(each)]
-        code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
-        cause = "the trial killed its worker process" + (f": {code[1]}" if code else "")
-        return [Result(key, "failed", {}, cause, str(error)) for key in job.configs]
+        process = _idle[job.command].pop() if _idle[job.command] else None
+    results: list[Result] = []
+    for key in job.configs:
+        try:
+            with _lock:
+                if job.command in _stopped:
+                    return results
+                process = process or _new_process(job.command)
+                future = process.submit(worker.next_result, None if results else job)
+            result = future.result()
+        except BrokenProcessPool as error:
+            code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
+            cause = "the trial killed its worker process" + (f": {code[1]}" if code else "")
+            return [*results, Result(key, "failed", {}, cause, str(error))]
+        if result is None:
+            break
+        results.append(result)
+        emit(result)
     with _lock:
-        _idle[job.command].append(process)
+        if process and job.command not in _stopped:
+            _idle[job.command].append(process)
     return results
 
 

@@ -47,7 +47,7 @@ def parse_overrides(lines: Iterable[str], options: Options) -> dict[str, list[An
 
 def parse_values(key: str, text: str, options: Options) -> list[Any]:
     """The values that `text` gives to `key`: several for a comma, ``range()`` or ``glob()``."""
-    is_image = key in IMAGE_KEYS
+    is_image = bare(key) in IMAGE_KEYS
     if not text:
         raise InputError(f"{key} needs a value, as in {key}=VALUE")
     if is_image and len(text) < 255 * (text.count("/") + 1) and Path(text).expanduser().exists():
@@ -76,8 +76,8 @@ def parse_values(key: str, text: str, options: Options) -> list[Any]:
 
 
 def _range(key: str, sweep: Any) -> list[Any]:
-    if sweep.step == 0:
-        raise InputError(f"{key}: a range needs a step other than 0")
+    if sweep.step == 0 or not all(map(math.isfinite, (sweep.start, sweep.stop, sweep.step))):
+        raise InputError(f"{key}: a range needs finite numbers and a step other than 0")
     # Rounding keeps 0.1 + 2 × 0.1 equal to 0.3, and keeps the end out of the range.
     count = math.ceil(round((sweep.stop - sweep.start) / sweep.step, 9))
     refuse_if_too_large(count)

@@ -4,7 +4,7 @@ import itertools
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from grainlab.checks import InputError
@@ -72,12 +72,16 @@ class Plan:
             for where in self._exclude
         )
 
-    def check(self, *, quietly: bool = False) -> None:
-        """Refuse an empty plan, or a setting that none of its trials has."""
+    def check(self, *, typed: Collection[str], quietly: bool = False) -> None:
+        """Refuse an empty plan, or a setting that none of its trials has.
+
+        A file's setting is excused if the user `typed` other options for its group.
+        """
         if not self.size:
             raise InputError("every combination of the grid is excluded")
         for key in (*(key for where in self._exclude for key in where), *self._unused):
-            if key not in self._used and key not in self.columns:
+            excused = key not in typed and bare(key).split(".")[0] in typed
+            if key not in self._used and key not in self.columns and not excused:
                 raise self.planner.unknown_setting(key, self.columns)
         for key, options in () if quietly else self._unused.items():
             logger.info("%s does not apply to %s", key, ", ".join(sorted(options)))
@@ -107,7 +111,8 @@ class Plan:
     def first_config(self) -> Config:
         """The first trial's config, with its images by name."""
         (config,) = self._db.execute("SELECT config FROM plan ORDER BY rowid").fetchone()
-        return json.loads(config) | {key: self._first[key] for key in self.task.images}
+        images = {key: self._first[key] for key in self.task.images}
+        return self.planner.private(json.loads(config) | images)
 
     def jobs(self) -> Iterator[tuple[str, Iterator[tuple[str, str]]]]:
         """The distinct trials as ``(key, config JSON)``, in groups that share their first stages.

@@ -41,20 +41,26 @@ class Request:
         pictures: bool = True,
         progress: bool = False,
     ) -> None:
-        self.planner = Planner()
         self.root = DEFAULT_OUT if out is None else Path(out)
+        self.planner = Planner(self.root)
         self.jobs, self.fresh, self.pictures, self.progress = jobs, fresh, pictures, progress
         self._scratch = out is None and bool(overrides)
         axes = parse_overrides(overrides, self.planner.composer.files)
         self.executor = self._executor({k: v for k, v in axes.items() if _is_executor(k)})
         self.axes = {key: values for key, values in axes.items() if not _is_executor(key)}
         self.shown_overrides = [
-            f"{key}={','.join(Path(str(path)).absolute().name for path in axes[key])}"
-            if key in IMAGE_KEYS
-            else line
-            for line in overrides
-            if not _is_executor(key := line.partition("=")[0])
+            self._shown(line) for line in overrides if line.partition("=")[0] in self.axes
         ]
+
+    def _shown(self, line: str) -> str:
+        """An override as reports record it, with no full path."""
+        key = line.partition("=")[0]
+        values = self.axes[key]
+        if bare(key) in IMAGE_KEYS:
+            return f"{key}={','.join(Path(str(path)).absolute().name for path in values)}"
+        if self.planner.private(values) == values:
+            return line
+        return f"{key}={','.join(map(str, map(self.planner.shown, values)))}"
 
     def _executor(self, axes: dict[str, list[Any]]) -> dict[str, Any]:
         settings = one_each(axes)

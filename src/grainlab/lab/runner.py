@@ -1,23 +1,29 @@
 """Computing the trials of a plan that the store lacks."""
 
+import contextlib
 import itertools
 import json
 import logging
+import queue
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grainlab.checks import InputError
-from grainlab.lab.executors import Pool
+from grainlab.lab.executors import Emit, Pool
 from grainlab.lab.plan import Plan
 from grainlab.lab.store import Store
 from grainlab.lab.worker import Job, Result
 
 logger = logging.getLogger(__name__)
 
-# A job is stored when it ends, so this bounds what an interruption loses on each worker.
-_JOB_SIZE = 32
+# A job holds its trials' configs, so this bounds the memory of the jobs in flight.
+_JOB_SIZE = 256
+
+_Work = tuple[str, dict[str, str]]
+"""The key of a training, and the configs of trials that share it, as JSON by key."""
 
 
 class Remaining(NamedTuple):
@@ -33,19 +39,20 @@ class Runner:
 
     store: Store
     command: str
-    pool: Callable[[], Pool]
+    pool: Callable[[Emit], Pool]
     fresh: bool = False
     _causes: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._earlier = self.store.last_serial()
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def is_done(self, key: str) -> bool:
         """Whether a trial has a result that this command accepts. It tries each only once."""
         serial, status = self.store.state(key)
         return serial > self._earlier or (status == "ok" and not self.fresh)
 
-    def _missing(self, plan: Plan, redo: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    def _missing(self, plan: Plan, redo: Collection[str]) -> Iterator[_Work]:
         for training, trials in plan.jobs():
             missing = (trial for trial in trials if trial[0] in redo or not self.is_done(trial[0]))
             while configs := dict(itertools.islice(missing, _JOB_SIZE)):
@@ -68,24 +75,58 @@ class Runner:
         advance: Callable[[int], object] = lambda count: None,
     ) -> None:
         """Compute and store the missing trials and those in `redo`. `pictured` keep pictures."""
-        jobs = (self._job(plan, *missing, pictured) for missing in self._missing(plan, redo))
-        running: dict[Future[list[Result]], list[str]] = {}
-        job = next(jobs, None)
-        while job or running:
+        jobs, waiting = self._missing(plan, redo), deque[_Work]()
+        running: dict[Future[list[Result]], _Work] = {}
+        unsaved: set[str] = set()
+        waiting.extend(itertools.islice(jobs, 1))
+        while waiting or running:
+            pool = self.pool(self._inbox.put)
+            width = pool.width()
             # One job waits behind each running one, so no worker idles while the driver writes.
-            pool = self.pool()
-            for _ in range(2 * pool.width() - len(running)):
-                if job:
-                    running[pool.submit(job)] = list(job.configs)
-                    job = next(jobs, None)
-            done, _ = wait(running, timeout=5, return_when=FIRST_COMPLETED)
-            results = [r for future in done for r in _results(future, running.pop(future))]
-            self.store.save(results)
+            waiting.extend(itertools.islice(jobs, max(2 * width - len(waiting), 0)))
+            while waiting and len(running) < 2 * width:
+                divisible = len(waiting) + len(running) < width
+                work = waiting.popleft()
+                future = pool.submit(self._job(plan, *work, pictured)._replace(divisible=divisible))
+                running[future] = work
+                unsaved.update(work[1])
+                future.add_done_callback(self._inbox.put)
+
+            arrived: dict[str, Result] = {}
+            for message in self._messages():
+                if isinstance(message, Result):
+                    arrived[message.key] = message
+                    continue
+                training, configs = running.pop(message)
+                arrived = {r.key: r for r in _results(message, list(configs))} | arrived
+                left = [
+                    item
+                    for item in configs.items()
+                    if item[0] in unsaved and item[0] not in arrived
+                ]
+                parts = max(width - len(running) - len(waiting), 1)
+                waiting.extendleft(
+                    (training, dict(left[n::parts])) for n in range(parts) if left[n:]
+                )
+            results = [result for key, result in arrived.items() if key in unsaved]
+            unsaved -= arrived.keys()
+            self._save(results)
             advance(len(results))
-            for result in results:
-                if result.error and result.error not in self._causes and len(self._causes) < 10:
-                    self._causes.add(result.error)
-                    logger.warning("a trial failed: %s", result.error)
+
+    def _messages(self) -> Iterator[Result | Future[list[Result]]]:
+        """Wait for a result or the end of a job, and give all that have come."""
+        # The timeout lets the caller notice workers that have joined a cluster.
+        with contextlib.suppress(queue.Empty):
+            yield self._inbox.get(timeout=5)
+            while True:
+                yield self._inbox.get_nowait()
+
+    def _save(self, results: list[Result]) -> None:
+        self.store.save(results)
+        for result in results:
+            if result.error and result.error not in self._causes and len(self._causes) < 10:
+                self._causes.add(result.error)
+                logger.warning("a trial failed: %s", result.error)
 
     def _job(
         self, plan: Plan, training: str, texts: dict[str, str], pictured: Collection[str]

@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from grainlab.checks import Count, InputError, check_value
 from grainlab.lab import targets
+from grainlab.lab.executors import Emit, Pool
 from grainlab.lab.request import Request
 from grainlab.lab.runner import Runner
 from grainlab.lab.sources import digest
@@ -66,7 +67,7 @@ class Session:
         """Start the sweep that `identity` describes, or take it up again."""
         folder = self.request.folder(name).relative_to(self.request.root).as_posix()
         title = " ".join([name, *self.request.shown_overrides])
-        sweep = Sweep(digest(folder, identity), folder, name, title)
+        sweep = Sweep(digest(folder, identity), folder, name, title, self.request.pictures)
         self.runner.store.save_sweep(sweep)
         return sweep
 
@@ -119,9 +120,9 @@ def open_session(request: Request, *, dry_run: bool = False) -> Iterator[Session
     with contextlib.ExitStack() as stack:
 
         @functools.cache
-        def pool() -> Any:
+        def pool(emit: Emit) -> Pool:
             start = targets.build(request.executor)
-            return workers.enter_context(start(command, request.jobs or cpu_count()))
+            return workers.enter_context(start(command, request.jobs or cpu_count(), emit))
 
         if not dry_run:
             stack.enter_context(holding(request.root))

@@ -94,6 +94,16 @@ def _imports(content: bytes, package: str) -> Iterator[str]:
             yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
+_last_read: dict[str, Source] = {}
+
+
+def _differs(module: str, source: Source) -> bool:
+    spec = _find(module)
+    return (
+        not spec or spec.origin != source.path or Path(source.path).read_bytes() != source.content
+    )
+
+
 class Code:
     """Fingerprints for one command, and in `sources` the user's modules that they cover."""
 
@@ -102,6 +112,11 @@ class Code:
         sys.path[:] = [folder for folder in sys.path if not isinstance(folder, _UserFolder)]
         sys.path.append(_UserFolder(Path.cwd()))
         importlib.invalidate_caches()
+        # A notebook may also edit a method between two commands.
+        if any(_differs(name, source) for name, source in _last_read.items()):
+            for name in _last_read:
+                sys.modules.pop(name, None)
+            _last_read.clear()
         self.versions = versions()
         self.sources: dict[str, Source] = {}
         self.libraries: dict[str, str] = {}
@@ -132,7 +147,7 @@ class Code:
         content = path.read_bytes()
         imported: list[str] = []
         if path.suffix == ".py":
-            self.sources[name] = Source(str(path), content)
+            self.sources[name] = _last_read[name] = Source(str(path), content)
             imported += _imports(content, spec.parent or "")
         return hashlib.sha256(content).hexdigest(), imported
 

@@ -24,7 +24,7 @@ CREATE TABLE trials (
 CREATE TABLE pictures (key TEXT PRIMARY KEY, data BLOB);
 CREATE TABLE sweeps (
     turn INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, folder TEXT, experiment TEXT,
-    name TEXT, state TEXT, summary TEXT
+    name TEXT, pictures INTEGER, state TEXT, summary TEXT
 );
 -- Within a folder, a trial belongs to the latest sweep that asked for it.
 CREATE TABLE members (
@@ -43,6 +43,7 @@ class Sweep(NamedTuple):
     folder: str
     experiment: str
     name: str
+    pictures: bool
     state: str = "running"
     summary: str = "{}"
 
@@ -103,7 +104,7 @@ class Store:
     def save_sweep(self, sweep: Sweep) -> None:
         """Record a sweep as its folder's latest."""
         with self._db:
-            self._db.execute("REPLACE INTO sweeps VALUES (NULL, ?, ?, ?, ?, ?, ?)", sweep)
+            self._db.execute("REPLACE INTO sweeps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", sweep)
 
     def interrupt_sweeps(self) -> None:
         """Mark every running sweep as interrupted. Only the holder of the lock can know that."""

@@ -13,7 +13,7 @@ from grainlab.lab.session import Session
 from grainlab.lab.sources import digest
 from grainlab.report import automatic, samples
 from grainlab.report.page import Report
-from grainlab.report.spec import Layout, Montage, Presentation
+from grainlab.report.spec import Layout, Montage, Presentation, Where
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +27,18 @@ def presentation_for(experiment: Experiment, layout: Layout) -> Presentation:
     return own.model_copy(update={"tables": made.tables, "figures": made.figures})
 
 
-def check_views(presentation: Presentation, columns: Sequence[str], lenient: bool) -> None:
+def check_views(
+    presentation: Presentation, layout: Layout, columns: Sequence[str], *, lenient: bool
+) -> None:
     """Refuse a column that the trials lack. `lenient` excuses a method's own settings."""
     for view in presentation.views():
+        if getattr(view, "data", None):
+            continue
+        for metric in filter(None, [view.metric, *getattr(view, "metrics", [])]):
+            if metric not in layout.metrics:
+                raise unknown("metric", metric, layout.metrics)
         for key, _ in view.conditions():
-            excused = getattr(view, "data", None) or (lenient and "." in key)
-            if key not in columns and not excused:
+            if key not in (*columns, *layout.metrics) and not (lenient and "." in key):
                 raise unknown("column in a table, figure or claim:", key, columns)
 
 
@@ -55,27 +61,27 @@ class PlannedSweep:
         refuse_if_too_large(grid.size())
         for labels, settings in grid.points():
             plan.add(settings, labels)
-        plan.check()
+        plan.check(typed=request.axes)
 
         self.layout = plan.layout()
         self.presentation = presentation_for(experiment, self.layout)
-        self._check_report(written, lenient=bool(request.axes))
+        self._check_report(written, experiment.exclude, lenient=bool(request.axes))
         montages = [
             f for f in self.presentation.figures if isinstance(f, Montage) and request.pictures
         ]
         self._pictured = {row["trial"] for m in montages for row in samples.choose(m, plan.rows())}
         self._pictures_required = bool(experiment.figures)
 
-    def _check_report(self, written: Grid, *, lenient: bool) -> None:
+    def _check_report(self, written: Grid, exclude: list[Where], *, lenient: bool) -> None:
         labels = written.labels()
-        columns = [*self.plan.columns, *written.settings(), *labels, *self.layout.metrics]
-        check_views(self.presentation, columns, lenient)
-        for view in self.presentation.views():
-            for key, values in view.conditions():
-                values[:] = [self.plan.planner.canonical(key, value) for value in values]
-                for value in values if key in labels else ():
-                    if value is not None and str(value) not in labels[key]:
-                        raise unknown(key, value, labels[key])
+        columns = [*self.plan.columns, *written.settings(), *labels]
+        check_views(self.presentation, self.layout, columns, lenient=lenient)
+        asked = [pair for view in self.presentation.views() for pair in view.conditions()]
+        for key, values in [*asked, *(pair for where in exclude for pair in where.items())]:
+            for value in values:
+                self.plan.planner.canonical(key, value)
+                if key in labels and value is not None and str(value) not in labels[key]:
+                    raise unknown(key, value, labels[key])
 
     def _lacking_pictures(self, session: Session) -> set[str]:
         """Stored trials that must run again for a montage that the experiment asks for."""

@@ -1,13 +1,14 @@
 """From settings to a checked trial, whose key covers everything that its numbers depend on."""
 
+import contextlib
 import functools
 import json
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grainlab.checks import InputError, Natural, check_value, unknown
+from grainlab.images.bundled import BUNDLED
 from grainlab.lab import targets
 from grainlab.lab.config import Composer, Config, Settings, bare, flatten, option_label
 from grainlab.lab.inputs import Images
@@ -34,11 +35,33 @@ class Trial(NamedTuple):
 class Planner:
     """Makes the trials of one command. It runs no method, so a broken one cannot harm it."""
 
-    def __init__(self) -> None:
-        self.composer, self.images, self.code = Composer(), Images(), Code()
-        self.locate = functools.cache(targets.locate)
+    def __init__(self, results: Path | None = None) -> None:
+        self.composer, self.images, self.code = Composer(), Images(results), Code()
+        self.locate = functools.cache(self._locate)
         self._check = functools.lru_cache(4096)(self._check_node)
         self._file = functools.lru_cache(4096)(_file_hash)
+        self._folder = functools.lru_cache(4096)(_folder_hash)
+
+    def _locate(self, target: str) -> Any:
+        if target.startswith("__main__."):
+            raise InputError(f"workers cannot import {target!r}; move it to a module of its own")
+        self.code.fingerprint(frozenset([target]))
+        return targets.locate(target)
+
+    def private(self, value: Any) -> Any:
+        """A setting with any full path in it reduced to a name and a hash."""
+        if isinstance(value, dict):
+            return {key: self.private(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.private(each) for each in value]
+        is_path = isinstance(value, str) and value.startswith("~") | Path(value).is_absolute()
+        if is_path and (content := self._file(value) or self._folder(value)):
+            return f"{Path(value).name} ({content[:6]})"
+        return value
+
+    def shown(self, value: Any) -> Any:
+        """A setting as a cell of a row."""
+        return json.dumps(self.private(value)) if isinstance(value, list) else self.private(value)
 
     def task(self, name: str) -> Task:
         """The task that a file in ``conf/task/`` names."""
@@ -51,7 +74,9 @@ class Planner:
         if pinned := task.pin(resolved.config):
             resolved = self.composer.resolve(task_name, {**settings, **pinned})
         config = resolved.config
-        row = resolved.options | {key: _scalar(value) for key, value in flatten(config)}
+        for key in {"seed", *task.images} - config.keys():
+            raise InputError(f"{key} cannot be removed")
+        row = resolved.options | {key: self.shown(value) for key, value in flatten(config)}
         for key, hint in {"seed": Natural, **task.limits}.items():
             check_value(key, row.get(key), hint)
         for group in resolved.options.keys() & {*task.methods, "noise"}:
@@ -65,12 +90,19 @@ class Planner:
         for key in task.images:
             config[key] = str(config[key])
             row[key], row[f"{key}_hash"] = self.images.identify(key, config[key])
-            identity[key] = row[f"{key}_hash"]
-        named = (value for key, value in flatten(config) if key not in task.images)
-        files = [self._file(value) for value in named if isinstance(value, str)]
-        code = self.code.fingerprint(
-            frozenset([config["_task_"], *(node["_target_"] for node in nodes.values())])
-        )
+            # A bundled image may bring true labels, which a file with the same pixels lacks.
+            identity[key] = row[f"{key}_hash"], config[key] in BUNDLED
+        named = {key: value for key, value in config.items() if key not in task.images}
+        files = [self._file(text) for text in _strings(named)]
+        modules = [config["_task_"], *(node["_target_"] for node in nodes.values())]
+        for node in nodes.values():
+            # A method that is not ours may also read a folder, or import a name, that it is given.
+            for text in () if node["_target_"].startswith("grainlab.") else _strings(node):
+                files.append(self._folder(text))
+                modules += (
+                    [text] * all(part.isidentifier() for part in text.split(".")) * ("." in text)
+                )
+        code = self.code.fingerprint(frozenset(modules))
         shared = {key: value for key, value in identity.items() if key not in task.evaluated}
         trained = {key: value for key, value in shared.items() if key not in task.tested}
         key = digest(identity, code, list(filter(None, files)))
@@ -97,10 +129,33 @@ class Planner:
         return option_label(self.composer.check_option(key, value))
 
 
-def _scalar(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, list) else value
+def _strings(node: Any) -> Iterator[str]:
+    """Every text in a config, at any depth."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _strings(child)
 
 
-def _file_hash(value: str) -> str:
+def _existing(text: str, test: Callable[[Path], bool]) -> Path | None:
+    """The path that some text names, if it can be one and passes the test."""
+    with contextlib.suppress(OSError, ValueError, RuntimeError):
+        if text and test(path := Path(text).expanduser()):
+            return path
+    return None
+
+
+def _file_hash(text: str) -> str:
     """The hash of a file that a setting names, such as a method's weights."""
-    return file_digest(Path(value)) if os.path.isfile(value) else ""  # noqa: PTH113 (any length)
+    return file_digest(path) if (path := _existing(text, Path.is_file)) else ""
+
+
+def _folder_hash(text: str) -> str:
+    """A hash of the names, sizes and times of the files in a folder that a setting names."""
+    if (folder := _existing(text, Path.is_dir)) is None:
+        return ""
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return digest(
+        [(str(f.relative_to(folder)), f.stat().st_size, f.stat().st_mtime) for f in files]
+    )

@@ -1,7 +1,7 @@
 """What runs inside a worker process: a job's trials, each ending in a result."""
 
-import functools
 import io
+import math
 import os
 import random
 import signal
@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +19,17 @@ from grainlab.lab.config import Config
 from grainlab.lab.sources import Source, SourceImporter
 from grainlab.lab.targets import locate
 from grainlab.lab.tasks import Inputs, Task
+from grainlab.stopwatch import Stopwatch
 
 _PICTURE_SIDE = 512
+_WORTH_DIVIDING_S = 5
 
 
 class Job(NamedTuple):
-    """Trials that share all but their last stage, with all that a worker needs to run them."""
+    """Trials that share all but their last stage, with all that a worker needs to run them.
+
+    A `divisible` job may stop early if its trials are slow, so that idle workers share the rest.
+    """
 
     command: str
     training: str
@@ -31,6 +37,7 @@ class Job(NamedTuple):
     pictured: frozenset[str]
     inputs: Inputs
     sources: dict[str, Source]
+    divisible: bool = False
 
 
 class Result(NamedTuple):
@@ -46,6 +53,7 @@ class Result(NamedTuple):
 
 _importer = SourceImporter()
 _last_trained: dict[str, Any] = {}
+_in_hand: list[Iterator[Result]] = []
 
 
 def start(parent: int) -> None:
@@ -64,21 +72,42 @@ def start(parent: int) -> None:
     os.dup2(2, 1)
 
 
-def run_job(job: Job) -> list[Result]:
-    """Run a job. An exception fails the trials that it touches and no others."""
+def next_result(job: Job | None) -> Result | None:
+    """Start a job, or go on with the one in hand. None says that it has stopped early."""
+    if job:
+        _in_hand[:] = [_run(job)]
+    return next(_in_hand[0], None)
+
+
+def _run(job: Job) -> Iterator[Result]:
+    """An exception fails the trials that it touches and no others."""
     _importer.sources |= job.sources
-    first = next(iter(job.configs.values()))
+    first, clock = next(iter(job.configs.values())), Stopwatch()
     try:
         task: Task = locate(first["_task_"])
-        if job.training not in _last_trained:
-            _last_trained.clear()
-            _seed_globals(first, 0)
-            _last_trained[job.training] = task.train(first, job.inputs) if task.train else None
-        _seed_globals(first, 1)
-        prepared = task.prepare(first, job.inputs, _last_trained[job.training])
+        with clock("shared"):
+            if job.training not in _last_trained:
+                _last_trained.clear()
+                _seed_globals(first, 0)
+                _last_trained[job.training] = task.train(first, job.inputs) if task.train else None
+            _seed_globals(first, 1)
+            prepared = task.prepare(first, job.inputs, _last_trained[job.training])
     except (Exception, SystemExit) as error:
-        return [_failure(key, error) for key in job.configs]
-    return list(map(functools.partial(_evaluate, task, job, prepared), job.configs))
+        yield from (_failure(key, error) for key in job.configs)
+        return
+    for done, key in enumerate(job.configs, 1):
+        with clock("own"):
+            result = _evaluate(task, job, prepared, key)
+        yield result
+        # Each part of a divided job repeats the shared stages, so the rest must dwarf them.
+        left = len(job.configs) - done
+        expected = clock.seconds["own"] / done * left
+        if (
+            job.divisible
+            and left > 1
+            and expected > max(_WORTH_DIVIDING_S, 10 * clock.seconds["shared"])
+        ):
+            return
 
 
 def _evaluate(task: Task, job: Job, prepared: Any, key: str) -> Result:
@@ -86,6 +115,8 @@ def _evaluate(task: Task, job: Job, prepared: Any, key: str) -> Result:
         _seed_globals(job.configs[key], 2)
         outcome = task.evaluate(job.configs[key], prepared)
         metrics = {name: float(value) for name, value in outcome.metrics.items()}
+        if math.isnan(metrics[task.metrics[0]]):
+            raise ValueError(f"{task.metrics[0]} is NaN; does the method's result hold a NaN?")
         metrics["total_s"] = sum(value for name, value in metrics.items() if name.endswith("_s"))
         pictures = _pack(outcome.pictures) if key in job.pictured else None
     except (Exception, SystemExit) as error:

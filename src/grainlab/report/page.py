@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import shlex
 import shutil
 import tempfile
@@ -18,6 +19,8 @@ from grainlab.report import record as records
 from grainlab.report import statistics as st
 from grainlab.report.tables import Table, averaged_over, build_table
 from grainlab.report.text import for_markdown
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -118,7 +121,17 @@ class _Page:
             sentences.append(f"`{key}`: {for_markdown(listed)}.")
         count = f"{len(trials):,} trial{'s' * (len(trials) != 1)}."
         spread = "± is the standard deviation over seeds." * (trials["seed"].nunique() > 1)
-        return " ".join([count, *sentences, spread]).strip()
+        changed = [
+            line
+            for line in self.record.overrides
+            if line.split("=")[0] not in self.record.layout.images
+        ]
+        if changed and self.record.presentation.title:
+            listed = for_markdown(" ".join(changed))
+            sentences.append(
+                f"**Overrides apply ({listed}), which the wording here does not reflect.**"
+            )
+        return " ".join([count, spread, *sentences]).replace("  ", " ")
 
     def _failures(self) -> list[str]:
         causes = self.report.trials.query("status != 'ok'").get("error", pd.Series()).value_counts()
@@ -139,6 +152,8 @@ class _Page:
         try:
             table = build_table(item, self.report.trials, self.record.layout)
         except st.IncompleteError as error:
+            if item is self.record.presentation.tables[0]:
+                logger.warning("%s is not shown: %s", title, error)
             return f"## {for_markdown(title)}\n\nNot shown: {for_markdown(str(error))}."
         self.report.main = self.report.main or (title, table)
         return f"## {for_markdown(title)}\n\n{self._files(item.name, table, item.note)}"

@@ -128,3 +128,10 @@ class Search(Strict):
         "sigma": 0.2,
         "indpb": 0.4,
     }
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = ["genetic", "random", self.baseline, *self.controls]
+        if len(set(names)) < len(names):
+            raise ValueError("`baseline` and `controls` need names other than genetic and random")
+        return self

@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from grainlab.checks import InputError, unknown
 from grainlab.lab import catalog
-from grainlab.lab.config import assign, flatten
+from grainlab.lab.config import assign, bare, flatten
 from grainlab.lab.experiment import validated
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
@@ -23,8 +23,10 @@ from grainlab.lab.search.space import Search, decode, probes
 from grainlab.lab.search.summary import Case, Tried
 from grainlab.lab.session import Session
 from grainlab.lab.store import Sweep
+from grainlab.lab.tasks import Task
 from grainlab.report.page import Report
 from grainlab.report.statistics import direction
+from grainlab.report.text import plain
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +39,13 @@ def _with_overrides(path: Path, axes: dict[str, list[Any]]) -> Search:
         for key, values in axes.items()
         if key.lstrip("+").split(".")[0] in ("search", "seed")
     }
+    content["seed"] = content["settings"].pop("seed", content["seed"])
     for key, value in one_each(own).items():
-        if not assign({"search": content}, "search.seed" if key == "seed" else key, value):
+        # The keys of the space have dots of their own.
+        setting, _, field = key.removeprefix("search.space.").rpartition(".")
+        if key.startswith("search.space.") and setting in content["space"]:
+            content["space"][setting][field] = value
+        elif not assign({"search": content}, "search.seed" if key == "seed" else key, value):
             raise unknown("setting", key, dict(flatten(content, "search.")))
     for key, values in axes.items():
         if key not in own:
@@ -62,13 +69,17 @@ class PlannedSearch:
         defaults = self._planner.composer.resolve(self._task_name, {}).config
         self._tests = images.expand(axes.pop(self._scored, [defaults[self._scored]]))
         self._validations = images.expand([search.validation])
+        axes |= {key: images.expand(axes[key]) for key in task.images if key in axes}
         varied = [key for key, values in axes.items() if len(values) > 1]
         count = math.prod(map(len, axes.values()))
         self._budget = count * 2 * search.population * search.generations * self._per_genome
         refuse_if_too_large(self._budget)
+        combinations = [
+            dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())
+        ]
         self._cases = [
-            Case(dict(zip(axes, values, strict=True)), varied)
-            for values in itertools.product(*axes.values())
+            Case(settings, {key: self._shown(key, settings[key], task) for key in varied})
+            for settings in combinations
         ]
 
         metrics = [*task.metrics, "total_s"]
@@ -79,13 +90,19 @@ class PlannedSearch:
             search.direction
         ]
         genetic.operators(search)
-        self._identity = self._check(task.images)
+        self._identity = self._check(task.images, request.axes)
 
     @property
     def _per_genome(self) -> int:
         return self._search.repeats * len(self._validations)
 
-    def _check(self, image_keys: Sequence[str]) -> list[str]:
+    def _shown(self, key: str, value: Any, task: Task) -> str:
+        """A setting as rows show it."""
+        if key in task.images:
+            return self._planner.images.identify(key, value)[0]
+        return plain(self._planner.shown(self._planner.canonical(key, value)))
+
+    def _check(self, image_keys: Sequence[str], typed: Collection[str]) -> list[str]:
         """Plan the corners of the space, and return those trials' keys."""
         if clash := self._search.space.keys() & {"seed", *image_keys}:
             raise InputError(f"a search cannot tune {clash.pop()!r}")
@@ -94,8 +111,12 @@ class PlannedSearch:
             for image in self._tests:
                 plan.add({**case.settings, **probe, self._scored: image})
         for case, control in itertools.product(self._cases, self._search.controls.values()):
-            plan.add({**case.settings, **control, self._scored: self._tests[0]})
-        plan.check(quietly=True)
+            plan.add(case.under(control) | {self._scored: self._tests[0]})
+        plan.check(typed=typed, quietly=True)
+        if plan.columns.keys().isdisjoint(map(bare, self._search.space)):
+            raise InputError(
+                f"nothing is left to tune: no method has {', '.join(self._search.space)}"
+            )
         used = {row[f"{key}_hash"]: key for row in plan.rows() for key in image_keys}
         for image in self._validations:
             name, digest = self._planner.images.identify("search.validation", image)
@@ -123,18 +144,17 @@ class PlannedSearch:
         plan = Plan(self._planner, self._task_name)
         seeds = range(search.seed, search.seed + search.test_seeds)
         for case in self._cases:
-            winners = {method: tried.settings for method, tried in case.winners().items()}
-            candidates: dict[str, dict[str, Any]] = {
-                search.baseline: {},
-                **winners,
-                **search.controls,
+            candidates = {search.baseline: case.settings}
+            candidates |= {
+                name: case.settings | won.settings for name, won in case.winners().items()
             }
+            candidates |= {name: case.under(control) for name, control in search.controls.items()}
             for label, settings in candidates.items():
                 for image, seed in itertools.product(self._tests, seeds):
-                    trial = case.settings | settings | {self._scored: image, "seed": seed}
+                    trial = settings | {self._scored: image, "seed": seed}
                     plan.add(trial, {"stage": "test", "candidate": label})
         layout = plan.layout()
-        shown = [*self._cases[0].varied, "candidate", *({self._scored} & {*layout.axes}), "seed"]
+        shown = [*self._cases[0].where, "candidate", *({self._scored} & {*layout.axes}), "seed"]
         session.runner.store.enrol(sweep, plan.named_rows(shown))
         session.runner.compute(plan)
 

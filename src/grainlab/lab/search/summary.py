@@ -1,15 +1,17 @@
 """What a search found, as a report, as settings files and as curves for MLflow."""
 
 import math
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import yaml
 
-from grainlab.lab.config import option_label
+from grainlab.lab.config import bare, option_label
 from grainlab.lab.search.space import Search
 from grainlab.report import text
 from grainlab.report.figures import Curves
@@ -26,25 +28,25 @@ class Tried(NamedTuple):
 
 @dataclass
 class Case:
-    """The search under one combination of fixed settings, of which `varied` tell cases apart."""
+    """The search under one combination of fixed settings, where `where` picks its rows."""
 
     settings: dict[str, Any]
-    varied: list[str]
+    where: dict[str, str]
     tried: dict[str, dict[tuple[str, ...], Tried]] = field(
         default_factory=lambda: defaultdict(dict)
     )
     history: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     rows: list[dict[str, Any]] = field(default_factory=list)
 
-    @property
-    def where(self) -> dict[str, Any]:
-        """The settings that pick this case's rows."""
-        return {key: _shown(self.settings[key]) for key in self.varied}
+    def under(self, control: dict[str, Any]) -> dict[str, Any]:
+        """The settings with a control's, less the arguments of the methods that it replaces."""
+        kept = {k: v for k, v in self.settings.items() if bare(k).split(".")[0] not in control}
+        return kept | control
 
     @property
     def label(self) -> str:
         """The case's name, which is empty if it is the only one."""
-        return text.label(self.varied, self.where.values()) if self.varied else ""
+        return text.label(self.where, self.where.values()) if self.where else ""
 
     def winners(self) -> dict[str, Tried]:
         """The fittest genome of each method. The earliest wins a tie, and a failure never wins."""
@@ -101,7 +103,13 @@ class Summary:
         files: dict[str, str] = {}
         for case in self.cases:
             if winner := case.winners().get("genetic"):
-                fixed = {k: v for k, v in case.settings.items() if k not in self.layout.images}
+                # A training image decides the result too. Its full path stays private.
+                fixed = {
+                    key: os.path.relpath(value)
+                    if key in self.layout.images and Path(value).is_absolute()
+                    else value
+                    for key, value in case.settings.items()
+                }
                 content = yaml.safe_dump({"settings": fixed | winner.settings}, sort_keys=False)
                 if case is self.cases[0]:
                     files["best.yaml"] = content
@@ -113,7 +121,7 @@ class Summary:
 
     def presentation(self, defaults: dict[str, Any]) -> Presentation:
         """The report. `defaults` is a row that ran with the baseline's settings."""
-        search, varied = self.search, self.cases[0].varied
+        search, varied = self.search, list(self.cases[0].where)
         metrics = [self.metric, *(m for m in ("flagged", "total_s") if m in self.layout.metrics)]
         parameters = [
             {"setting": key, search.baseline: text.plain(defaults.get(key))}

@@ -71,6 +71,12 @@ def _corrupt(config: Config, inputs: Inputs, key: str) -> tuple[np.ndarray, np.n
 def _like(image: np.ndarray, result: Any, group: str, dtype: type) -> np.ndarray:
     if np.shape(result) != image.shape:
         raise ValueError(f"the {group} returned shape {np.shape(result)}, not {image.shape}")
+    if (
+        dtype is bool
+        and np.asarray(result).dtype != bool
+        and not np.isin(result, (0, 1, 255)).all()
+    ):
+        raise ValueError(f"the {group} must return a boolean mask, not scores")
     return np.asarray(result, dtype=dtype)
 
 

@@ -1,7 +1,6 @@
 """Opening MLflow: SQLite in the results folder, unless ``MLFLOW_TRACKING_URI`` says otherwise."""
 
 import contextlib
-import logging
 import os
 import re
 import sqlite3
@@ -16,6 +15,8 @@ QUIET = {
     # MLflow reports usage and fetches a model catalogue unless it is told not to.
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
+    # Its faults reach us as exceptions, which we report in one line.
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     # A server that is down is caught up later, so waiting minutes for it gains nothing.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
@@ -42,7 +43,6 @@ def connect(root: Path) -> "MlflowClient":
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient
 
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
     if uri := user_uri():
         return MlflowClient(uri)
     database = root / DATABASE

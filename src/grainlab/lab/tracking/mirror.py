@@ -114,7 +114,7 @@ class Mirror:
             shown = runs.trial_content(
                 name, row, self._store.result(key), tags | {_VERSION: version}
             )
-            pictures = self._store.pictures(key)
+            pictures = self._store.pictures(key) if sweep.pictures else None
             if not (child or pictures or user_uri()):
                 new[key] = shown
                 continue
