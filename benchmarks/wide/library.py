@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from harness import isolated
 
-from grainlab.denoising.windows import window_mean
+from grainlab.windows import window_mean
 from wide.jobs import SIDES, job, scene
 from wide.peers import PEERS
 from wide.peers.peer import cv2

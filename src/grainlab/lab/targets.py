@@ -63,8 +63,11 @@ def check_node(path: str, node: dict[str, Any], target: Any) -> None:
 
 def build(node: dict[str, Any]) -> Any:
     """Instantiate a node, leaving out grainlab's reserved keys such as ``_labels_``."""
-    kept = _arguments(node) | {key: node[key] for key in _HYDRA_KEYS & node.keys()}
-    return hydra.utils.instantiate(kept, _convert_="all")
+    arguments, hydras = _arguments(node), {key: node[key] for key in _HYDRA_KEYS & node.keys()}
+    if hydras.get("_partial_") and len(hydras) == 2 and not any(target_nodes(arguments)):
+        # Hydra's own partial checks its target again on every call, which shows in stage times.
+        return functools.partial(locate(node["_target_"]), **arguments)
+    return hydra.utils.instantiate(arguments | hydras, _convert_="all")
 
 
 def call(function: Callable[..., Any], *args: Any, **offered: Any) -> Any:

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from grainlab.checks import Count, InputError, NonNegative, Positive, Window, checked
-from grainlab.denoising.windows import window_median
 from grainlab.segmentation.clustering import MAX_ITER, TOL, plain_clusters
 from grainlab.segmentation.histogram import otsu_centres
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Fuzziness, Scene
+from grainlab.windows import window_median
 
 
 @checked

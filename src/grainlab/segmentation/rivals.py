@@ -6,7 +6,6 @@ Options are those of `kssfcm_s`. Below, d = (x - v)², and N is the window witho
 import numpy as np
 
 from grainlab.checks import Count, NonNegative, Positive, Window, checked
-from grainlab.denoising.windows import window_median
 from grainlab.segmentation.clustering import (
     MAX_ITER,
     NO_PLANES,
@@ -20,6 +19,7 @@ from grainlab.segmentation.clustering import (
 from grainlab.segmentation.kernels import Terms, neighbour_penalty
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Fuzziness, Neighbourhood, Scene
+from grainlab.windows import window_median
 
 
 @checked

@@ -9,7 +9,7 @@ import numpy as np
 
 from grainlab.checks import Window, checked
 from grainlab.denoising.filters.neighbours import median_of_unmasked, reduce_unmasked
-from grainlab.denoising.windows import mirrored
+from grainlab.windows import mirrored
 
 
 @checked

@@ -10,7 +10,7 @@ from grainlab.denoising.filters.neighbours import (
     reduce_unmasked,
     smallest_windows,
 )
-from grainlab.denoising.windows import window_mean
+from grainlab.windows import window_mean
 
 
 @checked

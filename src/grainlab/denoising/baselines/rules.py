@@ -3,7 +3,7 @@
 import numpy as np
 
 from grainlab.checks import Count, NonNegative, Window, checked
-from grainlab.denoising.windows import mirrored, rank_mean, window_median
+from grainlab.windows import mirrored, rank_mean, window_median
 
 
 def extremes(image: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grainlab.checks import Window, checked
-from grainlab.denoising.windows import (
+from grainlab.windows import (
     rank_mean,
     window_mean,
     window_median,

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from grainlab.checks import Number, Positive, Rule, Window, checked
-from grainlab.denoising.windows import blend, correlate, window_mean, window_sum
+from grainlab.windows import blend, correlate, window_mean, window_sum
 
 # Higher powers of a dark 16-bit pixel would overflow.
 Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: bool(np.abs(order) <= 50))]

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from grainlab.checks import Window, checked
-from grainlab.denoising.windows import mirrored
+from grainlab.windows import mirrored
 
 _BATCH_VALUES = 2**20
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from grainlab.checks import Natural, Window, checked
-from grainlab.denoising.windows import (
+from grainlab.windows import (
     blend,
     mirrored,
     rank_mean,

@@ -6,7 +6,7 @@ With v the window's variance and ν that of the noise: x − min(1, ν / v) · (
 import numpy as np
 
 from grainlab.checks import NonNegative, Window, checked
-from grainlab.denoising.windows import blend, window_moments
+from grainlab.windows import blend, window_moments
 
 _TINY = float(np.finfo(float).tiny)
 

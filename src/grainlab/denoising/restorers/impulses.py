@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from grainlab.denoising.windows import window_sum
+from grainlab.windows import window_sum
 
 _PAD = 3
 _BLOCK = 12

@@ -1,4 +1,4 @@
-"""Statistics of the square window around every pixel, shared by features and filters.
+"""Statistics of the square window around every pixel, shared by filters and segmenters.
 
 Borders are mirrored about the image's edge (``c b a | a b c``), SciPy's ``mode="reflect"``. Given a
 `mask`, a function acts as a filter: the other pixels keep their values, and sums are clipped to

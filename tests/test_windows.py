@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from grainlab.denoising import windows
+from grainlab import windows
 
 
 def sorted_windows(padded, size):
