@@ -13,7 +13,9 @@ grid:
     random values: {noise: random_valued, noise.density: [0.2, 0.4, 0.6]}
   method:
     auto: {classifier: auto, filter: auto}
+    network: {classifier: network, filter: network}
     fast: {classifier: fast, filter: interpolate}
+    true mask + network: {classifier: oracle, filter: network}
     true mask + biharmonic: {classifier: oracle, filter: biharmonic}
     0 or 255 + biharmonic: {classifier: extremes, filter: biharmonic}
     0 or 255 + growing median: {classifier: extremes, filter: growing_median}

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from grainlab.checks import InputError
-from grainlab.cli import browse, denoise, experiments, segment
+from grainlab.cli import browse, denoise, experiments, segment, train
 
 app = typer.Typer(
     help="Experiments on noisy images: detect, restore, segment, sweep and compare.",
@@ -23,6 +23,7 @@ app.command("ui")(browse.ui)
 app.command("list")(browse.list_all)
 app.command("denoise")(denoise.denoise)
 app.command("segment")(segment.segment)
+app.command("train")(train.train)
 
 
 def main() -> None:

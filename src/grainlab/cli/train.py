@@ -1,0 +1,55 @@
+"""``grainlab train``."""
+
+import importlib.util
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grainlab.checks import InputError
+
+
+def train(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[RECIPE] [OVERRIDE...]",
+            help="A recipe from `grainlab list` (default: finetune), then settings such as seed=1.",
+        ),
+    ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(help="A folder of clean images to learn from, in place of the bundled ones."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The results folder.")] = Path("results"),
+    name: Annotated[
+        str | None, typer.Option(help="The run's folder in OUT/networks; by default the recipe.")
+    ] = None,
+) -> None:
+    """Train the restoring network. The same command resumes a run that was stopped."""
+    from tqdm import tqdm
+
+    from grainlab.training.recipe import read_recipe
+
+    overrides = [word for word in arguments or () if "=" in word]
+    chosen, *others = [word for word in arguments or () if "=" not in word] or ["finetune"]
+    if others:
+        raise InputError(f"give one recipe, then settings as KEY=VALUE; got {others[0]!r} too")
+    if out.is_file():
+        raise InputError(f"--out must be a folder, and {out} is a file")
+    recipe = read_recipe(chosen, overrides)
+    if not all(importlib.util.find_spec(package) for package in ("torch", "onnx")):
+        raise InputError("training needs PyTorch and ONNX: pip install 'grainlab[train]'")
+    from grainlab.training import run
+
+    with tqdm(total=recipe.steps, unit="step", disable=None, delay=1) as bar:
+        weights, history = run.train(
+            recipe,
+            root=out,
+            name=name or chosen,
+            images=images,
+            progress=lambda step: bar.update(step - bar.n),
+        )
+    for key, value in history[-1].items():
+        print(f"{key:28}{value:g}")
+    print(f"Wrote {weights}")

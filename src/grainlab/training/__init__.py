@@ -1,0 +1,1 @@
+"""Training of the restoring network. It needs the ``train`` extra."""

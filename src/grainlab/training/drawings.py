@@ -1,0 +1,83 @@
+"""Text, line art and halftones: clean pictures full of pixels that resemble impulses."""
+
+import functools
+import string
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+_FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSerif", "STIXGeneral", "cmr10")
+_LETTERS = list(string.ascii_lowercase * 3 + string.ascii_uppercase + "0123456789.,.,:;-+()!?%")
+_LETTERS += [" "] * 18
+
+Colour = tuple[int, ...]
+
+
+@functools.cache
+def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), f"fonts/ttf/{name}.ttf"), size)
+
+
+def _colour(rng: np.random.Generator) -> Colour:
+    """Black, white, a pure colour, a grey or any colour."""
+    options = (0, 255, 255 * rng.integers(2, size=3), rng.integers(256), rng.integers(256, size=3))
+    return tuple(np.broadcast_to(options[rng.integers(len(options))], 3).tolist())
+
+
+def _write(draw: ImageDraw.ImageDraw, side: int, ink: Colour, rng: np.random.Generator) -> None:
+    size = int(np.exp(rng.uniform(2.1, 3.4)))
+    font = _font(rng.choice(_FONTS), size) if rng.random() < 0.8 else ImageFont.load_default(size)
+    draw.fontmode = "1" if rng.random() < 0.4 else "L"
+    pitch = int(size * rng.uniform(1.1, 3))
+    for top in range(int(rng.integers(side // 2)), int(rng.integers(side // 2, side)), pitch):
+        words = "".join(rng.choice(_LETTERS, 2 * side // size))
+        draw.text((int(rng.integers(-9, side // 4)), top), words, fill=ink, font=font)
+
+
+def _sketch(draw: ImageDraw.ImageDraw, side: int, ink: Colour, rng: np.random.Generator) -> None:
+    for _ in range(rng.integers(1, 10)):
+        (left, right), (top, bottom) = np.sort(rng.integers(-20, side + 20, (2, 2))).tolist()
+        width, box = int(rng.choice([1, 1, 1, 2, 3])), (left, top, right, bottom)
+        match rng.integers(8):
+            case 0:
+                draw.ellipse(box, outline=ink, width=width)
+            case 1:
+                draw.rectangle(box, outline=ink, width=width)
+            case 2:
+                draw.rectangle(box, fill=ink)
+            case 3:
+                lean = int(rng.choice([0, 0, bottom - top, int(rng.integers(side))]))
+                for x in range(left, right, int(rng.integers(2, 24))):
+                    draw.line((x, top, x + lean, bottom), fill=ink)
+            case 4:
+                dash = int(rng.integers(1, 6))
+                draw.point([(x, top) for x in range(left, right) if x // dash % 2], fill=ink)
+            case 5:
+                draw.line((0, top, side, top), fill=ink, width=width)
+            case _:
+                draw.line(rng.integers(0, side, 6).tolist(), fill=ink, width=width)
+
+
+def drawing(backdrop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Text and lines on a plain ground or on `backdrop`, whose shape and range it keeps."""
+    side = len(backdrop)
+    picture = Image.fromarray((backdrop * 255).astype(np.uint8))
+    ink, ground = _colour(rng), rng.random()
+    if ground < 0.03:
+        picture = picture.convert("1").convert("RGB")
+    elif ground < 0.08:
+        squares = (np.indices((side, side)) // rng.integers(1, 12)).sum(axis=0) % 2
+        picture = Image.fromarray(squares.astype(bool)).convert("RGB")
+    elif ground < 0.14:
+        picture = picture.convert("L").point(lambda level: 255 * (level > 110)).convert("RGB")
+    elif ground < 0.5:
+        paper = 255 * (rng.random() < 0.7)
+        picture, ink = Image.new("RGB", picture.size, (paper,) * 3), (255 - paper,) * 3
+    elif ground < 0.68:
+        picture = Image.new("RGB", picture.size, _colour(rng))
+    for _ in range(rng.integers(1, 4)):
+        (_write if rng.random() < 0.5 else _sketch)(ImageDraw.Draw(picture), side, ink, rng)
+        ink = ink if rng.random() < 0.7 else _colour(rng)
+    return np.asarray(picture, np.float32) / 255

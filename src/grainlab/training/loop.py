@@ -1,0 +1,145 @@
+"""The training loop. It knows nothing of Hydra or MLflow."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from grainlab.checks import InputError
+from grainlab.training.batches import draw_batch, example_pool
+from grainlab.training.export import load_weights
+from grainlab.training.model import Network
+from grainlab.training.optimiser import optimisers
+from grainlab.training.recipe import Recipe
+from grainlab.training.validation import validate
+
+_ERROR_FLOOR = 2 / 255**2  # Keeps nearly perfect crops from taking over the gradient.
+
+
+def loss(network: Network, evidence: Tensor, clean: Tensor) -> Tensor:
+    """The log of each crop's squared error, as in PSNR, plus cross-entropy on the mask."""
+    image, holes = evidence[:, :1], evidence[:, 1:2]
+    corrupt = torch.maximum((image != clean).float(), holes)
+    with torch.autocast(clean.device.type, torch.bfloat16):
+        odds, estimate = network(evidence)
+    error = (estimate - clean).square().mean((1, 2, 3))
+    return (error / _ERROR_FLOOR).log1p().mean() + binary_cross_entropy_with_logits(odds, corrupt)
+
+
+def rate_at(step: int, recipe: Recipe) -> float:
+    """The learning rate: a short ramp, a plateau, then a straight fall over the last 60%."""
+    ramp = (step + 1) / min(200, recipe.steps / 10)
+    return recipe.rate * min(ramp, 1, (1 - step / recipe.steps) / 0.6)
+
+
+def _as_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """Record a step as one CUDA graph, since launching its kernels takes longer than they run."""
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step()
+    torch.cuda.current_stream().wait_stream(stream)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = step()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return result
+
+    return replay
+
+
+class Trainer:
+    """A run that continues from `checkpoint` if that exists.
+
+    On a CPU, a run that was stopped and resumed ends with the same weights as an unbroken one.
+    """
+
+    def __init__(self, recipe: Recipe, checkpoint: Path) -> None:
+        self.recipe, self.checkpoint = recipe, checkpoint
+        found = "cuda" if torch.cuda.is_available() else "cpu"
+        if recipe.device == "cuda" and found == "cpu":
+            raise InputError("device is cuda, but PyTorch finds no GPU; use device=cpu")
+        self.device = torch.device(found if recipe.device == "auto" else recipe.device)
+        torch.manual_seed(recipe.seed)
+        self.network = Network(recipe.widths, recipe.blocks).to(self.device)
+        self.optimisers = optimisers(self.network, weight_decay=recipe.weight_decay)
+        self.history: list[dict[str, float]] = []
+        if checkpoint.exists():
+            saved = torch.load(checkpoint, self.device)
+            self.history = saved["history"]
+            self.network.load_state_dict(saved["network"])
+            for optimiser, state in zip(self.optimisers, saved["optimisers"], strict=True):
+                # Only the moments: the groups hold settings that belong to the saving device.
+                optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        elif recipe.first_weights:
+            load_weights(self.network, recipe.first_weights)
+
+    @property
+    def step(self) -> int:
+        """How many steps are done and saved."""
+        return int(self.history[-1]["step"]) if self.history else 0
+
+    def rounds(
+        self,
+        photographs: Sequence[Image.Image],
+        progress: Callable[[int], object] = lambda step: None,
+    ) -> Iterator[dict[str, float]]:
+        """Train to the last step, yielding the step, loss and scores after each checkpoint."""
+        recipe = self.recipe
+        if self.step >= recipe.steps:
+            return
+        rate = torch.zeros((), device=self.device)
+        advance = self._stepper(photographs, rate)
+        while (first := self.step) < recipe.steps:
+            last = min(first + recipe.save_every, recipe.steps)
+            torch.manual_seed(np.random.SeedSequence([recipe.seed, first]).generate_state(1)[0])
+            total = torch.zeros((), device=self.device)
+            for step in range(first, last):
+                rate.fill_(rate_at(step, recipe))
+                total += advance()
+                progress(step + 1)
+            if not math.isfinite(mean := total.item() / (last - first)):
+                raise InputError(f"training diverged after step {first}; lower rate={recipe.rate}")
+            self.history.append({"step": last, "loss": mean} | validate(self.network))
+            self._save()
+            yield self.history[-1]
+
+    def _stepper(self, photographs: Sequence[Image.Image], rate: Tensor) -> Callable[[], Tensor]:
+        recipe, on_gpu = self.recipe, self.device.type == "cuda"
+        side = max(2 * recipe.crop, 128)
+        pool = example_pool(
+            photographs, count=recipe.scenes, side=side, seed=recipe.seed, device=self.device
+        )
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+        torch.backends.cudnn.benchmark = True
+        measure = torch.compile(loss, disable=not on_gpu)
+
+        def step() -> Tensor:
+            self.network.zero_grad()
+            value = measure(self.network, *draw_batch(pool, recipe.batch, recipe.crop))
+            value.backward()
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
+            for optimiser in self.optimisers:
+                optimiser.step()
+            return value.detach()
+
+        return _as_graph(step) if on_gpu else step
+
+    def _save(self) -> None:
+        state = {
+            "history": self.history,
+            "network": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict()["state"] for optimiser in self.optimisers],
+        }
+        torch.save(state, unfinished := self.checkpoint.with_suffix(".part"))
+        unfinished.replace(self.checkpoint)

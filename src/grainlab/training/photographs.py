@@ -1,0 +1,69 @@
+"""The photographs that the network learns from, and random views of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import skimage.data
+from PIL import Image
+
+from grainlab.images.bundled import PHOTOGRAPHS
+
+# How often each is drawn. Everyday scenes count for more than textures and micrographs.
+# None of them is an image that experiments, benchmarks or validation use.
+_DRAWS = {
+    "camera": 6,
+    "coffee": 6,
+    "ascent": 5,
+    "rocket": 3,
+    "coins": 3,
+    "brick": 1,
+    "grass": 1,
+    "gravel": 1,
+    "immunohistochemistry": 1,
+    "hubble_deep_field": 1,
+    "text": 1,
+}
+_FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BICUBIC", "HAMMING", "BOX")]
+
+
+def bundled_photographs() -> list[Image.Image]:
+    """The freely licensed training photographs in RGB, each repeated as often as it is drawn."""
+    photographs = []
+    for name, draws in _DRAWS.items():
+        load = PHOTOGRAPHS.get(name) or getattr(skimage.data, name)
+        photographs += [Image.fromarray(load()).convert("RGB")] * draws
+    return photographs
+
+
+def shrink(picture: Image.Image, side: int, rng: np.random.Generator) -> np.ndarray:
+    """A picture at `side` × `side` in [0, 1], through a filter that may be soft or sharp."""
+    resample = _FILTERS[rng.integers(len(_FILTERS))]
+    return np.asarray(picture.resize((side, side), resample), np.float32) / 255
+
+
+def view(photographs: Sequence[Image.Image], side: int, rng: np.random.Generator) -> np.ndarray:
+    """A random part of a random photograph, turned, stretched and shrunk: (side, side, 3)."""
+    photograph = photographs[int(rng.integers(len(photographs)))]
+    # Resampling smooths, so some views keep the camera's own pixels.
+    span = side if rng.random() < 0.15 else int(side * np.exp(rng.uniform(0.05, 1.0)))
+    if span == side or rng.random() < 0.4:
+        return shrink(_window(photograph, span, rng), side, rng)
+    angle = rng.uniform(0, 2 * np.pi)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    matrix = turn * [1, rng.uniform(0.75, 1)]
+    outer = int(span * np.abs(matrix).sum(axis=1).max()) + 4
+    affine = np.column_stack([matrix, outer / 2 - matrix.sum(axis=1) * span / 2])
+    turned = _window(photograph, outer, rng).transform(
+        (span, span), Image.Transform.AFFINE, affine.ravel().tolist(), Image.Resampling.BICUBIC
+    )
+    return shrink(turned, side, rng)
+
+
+def _window(photograph: Image.Image, span: int, rng: np.random.Generator) -> Image.Image:
+    """A random square, mirrored outwards where the photograph is too small for it."""
+    left, top = (int(rng.integers(max(length - span, 0) + 1)) for length in photograph.size)
+    right, bottom = min(left + span, photograph.width), min(top + span, photograph.height)
+    part = np.asarray(photograph.crop((left, top, right, bottom)))
+    lacking = [span - length for length in part.shape[:2]]
+    margins = [(n // 2, n - n // 2) for n in lacking]
+    return Image.fromarray(np.pad(part, [*margins, (0, 0)], mode="reflect"))
