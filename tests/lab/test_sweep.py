@@ -27,6 +27,15 @@ def test_only_missing_trials_are_computed_and_filters_share_a_training(project):
     assert list(pd.read_csv("out/adhoc/trials.csv")["filter.amount"]) == [20, 40]
     assert second["psnr"][0] == first["psnr"][1]
 
+    report = Path("out/adhoc/report.md")
+    written = report.stat().st_mtime_ns
+    pd.testing.assert_frame_equal(project.run("filter.amount=20,40"), second)
+    assert report.stat().st_mtime_ns == written
+    report.unlink()
+    project.run("filter.amount=20,40")
+    assert report.exists()
+    assert project.calls() == []
+
     project.run("filter.amount=20,40", fresh=True)
     assert project.calls() == ["fit", "filter 20", "filter 40"]
     parents, children = project.runs()

@@ -22,18 +22,24 @@ from grainlab.report.text import for_markdown
 
 logger = logging.getLogger(__name__)
 
+_DRAFT = ".grainlab-draft-"
+
 
 @dataclass
 class Report:
-    """What was written. `main` is the first table; `complete` says that nothing failed."""
+    """What was written. `main` is the first table."""
 
     folder: Path
     trials: pd.DataFrame
-    complete: bool
     files: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     main: tuple[str, Table] | None = None
     curves: figures.Curves = field(default_factory=dict)
+
+    @property
+    def complete(self) -> bool:
+        """Whether no trial failed."""
+        return bool((self.trials["status"] == "ok").all())
 
 
 def write_report(
@@ -52,8 +58,10 @@ def write_report(
     earlier: list[str] = []
     with contextlib.suppress(ValueError):
         earlier = [Path(name).name for name in (records.read_record(folder) or record).files]
+    for abandoned in folder.glob(f"{_DRAFT}*/"):
+        shutil.rmtree(abandoned)
     # Everything is written beside the folder's files first, so a full disk leaves them whole.
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as name:
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder) as name:
         draft = Path(name)
         if attachments is None:
             montages = [f"{f.name}.png" for f in record.presentation.figures if f.kind == "montage"]
@@ -63,7 +71,7 @@ def write_report(
         for file, content in (attachments or {}).items():
             (draft / file).write_text(content, "utf-8")
         records.write_csv(trials, draft / "trials.csv")
-        report = Report(folder, trials, complete=bool((trials["status"] == "ok").all()))
+        report = Report(folder, trials)
         page = _Page(draft, record, report, pictures).render()
         (draft / "report.md").write_text(page, "utf-8")
         report.files = [*sorted(file.name for file in draft.iterdir()), "run.json"]

@@ -162,9 +162,7 @@ class PlannedSearch:
         defaults = next(plan.rows())
         record = session.request.record(self.name, plan, layout, findings.presentation(defaults))
         rows = itertools.chain(plan.rows(), *(case.rows for case in self._cases))
-        report = session.publish(sweep, record, rows, findings.best_files(), findings.curves())
-        report.complete &= all("genetic" in case.winners() for case in self._cases)
-        return report
+        return session.publish(sweep, record, rows, findings.best_files(), findings.curves())
 
     def _explore(self, case: Case, session: Session, sweep: Sweep, bar: tqdm) -> None:
         search = self._search

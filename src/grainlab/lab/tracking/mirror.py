@@ -86,15 +86,17 @@ class Mirror:
             tags = {_SCOPE: self._store.id, _ID: sweep.id, "command": sweep.name[:5000]}
             run = self._client.create_run(experiment, tags=tags, run_name=name)
             parents[sweep.id] = _Logged(run.info.run_id)
-        parent, version = parents[sweep.id], digest(sweep.state, sweep.summary, members)
-        if parent.version == version:
-            return
-        for start in range(0, len(members), _BATCH):
-            self._log_trials(sweep, parent.run, members[start : start + _BATCH])
-        if sweep.state != "running":
-            is_whole = not self._hurry.is_set()
-            self._log_summary(sweep, parent.run, with_report=owns_folder and is_whole)
-            self._client.set_tag(parent.run, _VERSION, version if is_whole else "incomplete")
+        parent, trials = parents[sweep.id], digest(members)
+        version = f"{trials} {digest(sweep.state, sweep.summary)}"
+        if not (parent.version or "").startswith(trials):
+            for start in range(0, len(members), _BATCH):
+                self._log_trials(sweep, parent.run, members[start : start + _BATCH])
+        is_cut_short = self._hurry.is_set() and parent.version != version
+        if is_cut_short:
+            version = f"incomplete {sweep.state}"
+        if sweep.state != "running" and parent.version != version:
+            self._log_summary(sweep, parent.run, with_report=owns_folder and not is_cut_short)
+            self._client.set_tag(parent.run, _VERSION, version)
         parents[sweep.id] = _Logged(parent.run, version)
 
     def _log_trials(self, sweep: Sweep, parent: str, members: list[tuple[str, int]]) -> None:
