@@ -118,3 +118,43 @@ def test_wrong_call_is_one_line_and_writes_nothing(run, tmp_path, arguments, mes
     assert (status, errors.count("\n")) == (2, 1)
     assert message in errors
     assert [path.name for path in tmp_path.iterdir()] == ["in.png"]
+
+
+def test_an_empty_slice_does_not_stop_a_stack(run):
+    tifffile.imwrite("in.tif", np.stack([0 * NOISY, NOISY]))
+    status, _, errors = run("in.tif -o out.tif --classes 3 --overlay overlay.tif")
+    assert status == 0
+    assert "page 1 gets no classes" in errors
+    empty, labels = tifffile.imread("out.tif")
+    assert (empty == 255).all()
+    assert np.array_equal(labels, LABELS)
+
+
+@pytest.mark.parametrize(("dtype", "marker"), [("i2", -9999), ("f4", -3.4e38)])
+def test_no_data_gets_no_class_and_the_map_keeps_its_place(run, dtype, marker):
+    pixels = NOISY.astype(dtype)
+    pixels[:, :8] = marker
+    tags = [(33550, "d", 3, (30, 30, 0))] + [(42113, "s", 0, "-9999")] * (dtype == "i2")
+    tifffile.imwrite("in.tif", pixels, extratags=tags)
+    assert run("in.tif -o out.tif --classes 3")[0] == 0
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].tags[33550].value == (30, 30, 0)
+        assert (file.asarray()[:, :8] == 255).all()
+        assert np.mean(file.asarray()[:, 8:] == TRUTH[:, 8:]) > 0.98
+
+
+def test_labels_keep_a_hyperstack_s_axes_and_scale(run):
+    stack, metadata = np.tile(NOISY, (2, 3, 1, 1)), {"axes": "TZYX", "unit": "um"}
+    tifffile.imwrite("in.tif", stack, imagej=True, resolution=(4, 4), metadata=metadata)
+    assert run("in.tif -o out.tif --classes 3 --memberships shares.tif")[0] == 0
+    with tifffile.TiffFile("out.tif") as file:
+        assert (file.series[0].axes, file.asarray().shape) == ("TZYX", stack.shape)
+        assert (file.pages[0].resolution, file.imagej_metadata["unit"]) == ((4, 4), "um")
+    assert tifffile.imread("shares.tif").shape == (18, *NOISY.shape)
+
+
+def test_labels_keep_an_ome_pixel_size(run):
+    tifffile.imwrite("in.ome.tif", NOISY, metadata={"PhysicalSizeX": 0.5, "PhysicalSizeY": 2})
+    assert run("in.ome.tif -o out.tif --classes 3")[0] == 0
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].get_resolution("micrometer") == pytest.approx((2, 0.5))

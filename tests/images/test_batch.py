@@ -2,10 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from PIL import Image
 
 from grainlab import InputError
-from grainlab.images.batch import Job, Output, plan_jobs, run_jobs
+from grainlab.cli.batch import run_batch
+from grainlab.images.batch import Job, Output, plan_jobs
 
 
 @pytest.fixture(autouse=True)
@@ -62,13 +64,17 @@ def test_overwrite_replaces_a_file_with_its_own_result_only():
         targets(["in/a.png"], "other/a.png", overwrite=True, also_read=[Path("other/a.png")])
 
 
-def test_failures_are_named_and_the_rest_are_done():
-    def work(job):
+def test_failures_are_named_and_the_rest_are_done(capsys):
+    def work(job, progress):
         if job.source.name == "a.jpg":
             raise InputError("too dark")
         return job.source.name
 
     plan = plan_jobs([Path("in")], {"result": Output(Path("out"))})
-    outcomes = [str(o) if isinstance(o, InputError) else o[1] for o in run_jobs(plan, work)]
+    with pytest.raises(typer.Exit):
+        run_batch(plan, work)
     broken = "in/broken.png: cannot be read: it is not a PNG image"
-    assert outcomes == ["in/a.jpg: too dark", "a.png", broken, "b.JPG"]
+    assert capsys.readouterr() == (
+        "a.png\nb.JPG\n",
+        f"error: in/a.jpg: too dark\nerror: {broken}\n",
+    )

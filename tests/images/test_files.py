@@ -5,7 +5,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from grainlab import InputError
 from grainlab.images.files import page_writer, read_header, read_page, read_pages, write_page
@@ -181,3 +181,44 @@ def test_grey_refuses_stacks_and_missing_data(tmp_path, pixels, cause):
     tifffile.imwrite(tmp_path / "a.tif", pixels)
     with pytest.raises(InputError, match=rf"a\.tif: .*{cause}"):
         read_grey(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_values_under_an_imagej_lookup_table_are_kept(tmp_path, dtype):
+    pixels, red = random((9, 7), dtype), np.outer([257, 0, 0], np.arange(256)).astype("u2")
+    table = {"colormap": red} if dtype == "u1" else {"extratags": [(320, "H", 768, red.ravel())]}
+    tifffile.imwrite(tmp_path / "a.tif", pixels, imagej=True, metadata={"unit": "um"}, **table)
+    with tifffile.TiffFile(copy(tmp_path / "a.tif", tmp_path / "b.tif")) as file:
+        np.testing.assert_array_equal(file.asarray(), pixels, strict=True)
+        np.testing.assert_array_equal(file.pages[0].colormap, red)
+        assert file.imagej_metadata["unit"] == "um"
+
+
+def test_a_16_bit_palette_tiff_keeps_its_depth(tmp_path):
+    pixels, table = random((9, 7), "u2"), np.tile(np.arange(65536, dtype="u2"), (3, 1))
+    tifffile.imwrite(tmp_path / "a.tif", pixels, colormap=table)
+    back = tifffile.imread(copy(tmp_path / "a.tif", tmp_path / "b.tif"))
+    np.testing.assert_array_equal(back, pixels, strict=True)
+
+
+def test_a_12_bit_pgm_is_not_rescaled(tmp_path):
+    pixels = random((9, 7), "u2") % 4096
+    (tmp_path / "a.pgm").write_bytes(b"P5 7 9 4095\n" + pixels.astype(">u2").tobytes())
+    np.testing.assert_array_equal(read_page(tmp_path / "a.pgm").pixels, pixels, strict=True)
+
+
+def test_png_text_is_carried_over(tmp_path):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Comment", "5 µm × 5 μm")
+    Image.new("L", (4, 4)).save(tmp_path / "a.png", pnginfo=notes)
+    with Image.open(copy(tmp_path / "a.png", tmp_path / "b.png")) as image:
+        assert image.text == {"Comment": "5 µm × 5 μm"}
+
+
+@pytest.mark.parametrize("mode", ["LAB", "YCbCr"])
+def test_hue_channels_are_kept_and_have_no_say_in_grey(tmp_path, mode):
+    image = Image.fromarray(random((9, 7, 3))).convert(mode)
+    image.save(source := tmp_path / "a.tif")
+    np.testing.assert_array_equal(read_grey(source), np.asarray(image)[..., 0] / 255)
+    back = tifffile.imread(copy(source, tmp_path / "b.tif"))
+    np.testing.assert_array_equal(back, tifffile.imread(source))

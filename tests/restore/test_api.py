@@ -266,3 +266,32 @@ def test_a_settings_file_is_a_method(tmp_path, grey, corrupt):
     best.write_text("settings: {classifier: extremes, filter.sise: 5}")
     with pytest.raises(InputError, match=r"'filter\.sise'; did you mean 'filter\.size'"):
         denoise(noisy, method=best)
+
+
+def test_a_dithered_picture_is_unchanged(method):
+    dithered = np.asarray(Image.radial_gradient("L").convert("1"))
+    assert np.array_equal(denoise(dithered, method=method), dithered)
+
+
+def test_masked_values_stay_masked_and_are_never_read(method, grey, corrupt):
+    hidden = np.zeros(grey.shape, bool)
+    hidden[30:50, 30:50] = True
+    dark, bright = (
+        denoise(np.ma.masked_array(np.where(hidden, value, corrupt(grey)), hidden), method=method)
+        for value in (9, 200)
+    )
+    assert np.array_equal(dark.mask, hidden)
+    assert (dark.data[hidden] == 9).all()
+    assert np.array_equal(dark.compressed(), bright.compressed())
+
+
+@pytest.mark.parametrize("density", [0.01, 0.1, 0.4])
+def test_one_pixel_print_under_random_values_gets_better(method, density):
+    page = Image.new("1", (200, 160), 1)
+    ImageDraw.Draw(page).text((2, 2), "It is 3.14 in fine print; i.e. quite tiny.\n" * 10, 0)
+    clean, rng = np.asarray(page) * 1.0, np.random.default_rng(0)
+    struck = rng.random(clean.shape) < density
+    noisy = np.where(struck, rng.random(clean.shape), clean)
+    restored, mask = denoise(noisy, method=method, return_mask=True)
+    assert not mask[~struck].any()
+    assert np.square(restored - clean).mean() < 0.6 * np.square(noisy - clean).mean()

@@ -55,3 +55,42 @@ def test_real_frames_lose_their_spots(method, shared_data, name):
         profiles = (np.median(image[298:303, :120], axis=0) for image in (frame, restored))
         before, after = (np.abs(np.diff(profile)).max() for profile in profiles)
         assert after == pytest.approx(before, rel=0.02)
+
+
+def test_stars_are_kept_and_hot_pixels_among_them_are_not(method):
+    rng = np.random.default_rng(7)
+    points = (rng.random((256, 256)) < 0.003) * 600 * (1 + rng.pareto(1, (256, 256)))
+    light = ndimage.gaussian_filter(points, 0.6)
+    sky = rng.poisson(200 + light).astype(float)
+    assert denoise(sky, method=method, return_mask=True)[1].mean() < 0.0002
+    hot = (rng.random(sky.shape) < 0.002) & (ndimage.maximum_filter(light, 5) < 10)
+    _, mask = denoise(sky + 400 * hot, method=method, return_mask=True)
+    assert mask[hot].mean() > 0.95
+    assert mask[~hot].mean() < 0.0002
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+def test_square_spots_on_a_flat_field_are_not_stars(method, width):
+    rng = np.random.default_rng(7)
+    seeds = (rng.random((256, 256)) < 0.001) * rng.uniform(3000, 9000, (256, 256))
+    spots = ndimage.maximum_filter(seeds, width)
+    _, mask = denoise(rng.poisson(5000, spots.shape) + spots, method=method, return_mask=True)
+    assert mask[spots > 0].mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, scene: rng.poisson(0.02, scene.shape),
+        lambda rng, scene: rng.poisson(scene / 16000),
+        lambda rng, scene: rng.exponential(1, scene.shape),
+        lambda rng, scene: rng.exponential(scene),
+        lambda rng, scene: rng.lognormal(0, 0.7, scene.shape),
+        lambda rng, scene: rng.standard_t(3, scene.shape),
+    ],
+    ids=["rare photons", "few photons", "exponential", "speckle", "lognormal", "student"],
+)
+def test_lopsided_and_long_tailed_grain_stays(method, draw):
+    rng = np.random.default_rng(7)
+    frame = draw(rng, detector_frame(rng))
+    assert denoise(frame, method=method, return_mask=True)[1].mean() < 0.002

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from grainlab import noise, segment
@@ -128,3 +129,25 @@ def test_sparse_spots_do_not_speckle_a_shaded_image():
     noisy = corrupt(ramp, noise.gaussian, sigma=3)
     noisy[10::20, 10:80:20] = np.random.default_rng(0).uniform(0.6, 1, (10, 4))
     assert not segment(noisy, 2)[:, :80].any()
+
+
+def test_hot_pixels_of_any_height_leave_a_dim_image_its_contrast():
+    rng, truth = np.random.default_rng(0), TRUE_LABELS["rings"]()
+    spikes = (rng.random(truth.shape) < 0.01) * rng.uniform(0, 60000, truth.shape)
+    assert error(truth, rng.poisson(300 + 60 * truth) + spikes) < 0.01
+
+
+@pytest.mark.parametrize("font_mode", ["1", "L"])
+def test_clean_small_print_is_split_pixel_by_pixel(font_mode):
+    page = Image.new("L", (200, 160), 255)
+    draw = ImageDraw.Draw(page)
+    draw.fontmode = font_mode
+    draw.text((2, 2), "It is 3.14 in fine print; i.e. quite tiny.\n" * 10, 0, font_size=11)
+    pixels, labels = np.asarray(page), segment(np.asarray(page), 2)
+    assert pixels[labels == 0].max() < pixels[labels == 1].min()
+
+
+def test_a_small_object_in_a_probability_map_is_not_missing_data():
+    truth = np.zeros((100, 100), int)
+    truth[20:40, 20:40] = 1
+    assert error(truth, truth + np.random.default_rng(0).uniform(0, 1e-5, truth.shape)) == 0

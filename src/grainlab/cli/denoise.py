@@ -1,13 +1,9 @@
 """``grainlab denoise``."""
 
-import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from grainlab.checks import InputError
 
 
 def denoise(
@@ -36,12 +32,11 @@ def denoise(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
 ) -> None:
     """Repair impulse noise and sensor spots in image files, changing no other pixel."""
-    from tqdm import tqdm
-
+    from grainlab.cli.batch import Progress, run_batch
     from grainlab.compiling import announce_compiling
-    from grainlab.images.batch import Job, plan_jobs, run_jobs
+    from grainlab.images.batch import Job, plan_jobs
     from grainlab.restore.api import find_restorer
-    from grainlab.restore.jobs import Tally, check_mask, denoise_file, plan_outputs
+    from grainlab.restore.jobs import check_mask, denoise_file, plan_outputs
 
     announce_compiling()
     outputs = plan_outputs(out, suffix, save_mask, preview)
@@ -49,34 +44,13 @@ def denoise(
     if mask:
         check_mask(mask)
     restorer = find_restorer(method)
-    headers = [job.header for job in plan if isinstance(job, Job)]
-    total = sum(header.n_pages * math.prod(header.shape) for header in headers)
-    bar = tqdm(total=total, unit="px", unit_scale=True, delay=2, mininterval=0.5, leave=False)
 
-    def work(job: Job) -> Tally:
-        def advance(pages: float) -> None:
-            bar.update(int(pages * math.prod(job.header.shape)))
+    def work(job: Job, progress: Progress) -> str:
+        tally = denoise_file(job, restorer, mask=mask, fill_nan=fill_nan, progress=progress)
+        share = f"{100 * tally.repaired / tally.pixels:.3g}%"
+        line = f"repaired {tally.repaired:,} of {tally.pixels:,} pixels ({share})"
+        if tally.missing:
+            line += f"; kept {tally.missing:,} that are NaN or infinite"
+        return f"{job.source} -> {job.targets['result']}: {line}"
 
-        return denoise_file(job, restorer, mask=mask, fill_nan=fill_nan, progress=advance)
-
-    def say(line: str, *, error: bool = False) -> None:
-        # `tqdm.write` would draw a bar that is still within its delay.
-        if bar.format_dict["elapsed"] > bar.delay:
-            bar.clear()
-        print(line, file=sys.stderr if error else sys.stdout, flush=True)
-
-    failed = False
-    with bar:
-        for outcome in run_jobs(plan, work):
-            if isinstance(outcome, InputError):
-                failed = True
-                say(f"error: {outcome}", error=True)
-                continue
-            job, tally = outcome
-            share = f"{100 * tally.repaired / tally.pixels:.3g}%"
-            line = f"repaired {tally.repaired:,} of {tally.pixels:,} pixels ({share})"
-            if tally.missing:
-                line += f"; kept {tally.missing:,} that are NaN or infinite"
-            say(f"{job.source} -> {job.targets['result']}: {line}")
-    if failed:
-        raise typer.Exit(1)
+    run_batch(plan, work)

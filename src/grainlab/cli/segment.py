@@ -1,7 +1,6 @@
 """``grainlab segment``."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,10 +41,9 @@ def segment(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
 ) -> None:
     """Split noisy images into classes by grey value, and print each class's centre and area."""
-    from tqdm import tqdm
-
+    from grainlab.cli.batch import Progress, run_batch
     from grainlab.compiling import announce_compiling
-    from grainlab.images.batch import plan_jobs, run_jobs
+    from grainlab.images.batch import Job, plan_jobs
     from grainlab.segmentation.api import find_segmenter
     from grainlab.segmentation.jobs import plan_outputs, segment_file
     from grainlab.segmentation.pictures import read_scribbles
@@ -70,19 +68,16 @@ def segment(
         also_read=[labels] if labels else [],
     )
     options["method"] = method
-    failed = False
-    outcomes = run_jobs(plan, lambda job: segment_file(job, n_classes, scribbles, options))
-    for outcome in tqdm(outcomes, total=len(plan), unit="file", disable=len(plan) == 1 or None):
-        if isinstance(outcome, InputError):
-            failed = True
-            tqdm.write(f"error: {outcome}", file=sys.stderr)
-            continue
-        job, pages = outcome
-        for number, summary in enumerate(pages, start=1):
-            page = f", page {number}" * (len(pages) > 1)
-            tqdm.write(f"{job.source}{page} -> {job.targets['labels']}\n{_table(summary, marks)}")
-    if failed:
-        raise typer.Exit(1)
+
+    def work(job: Job, progress: Progress) -> str:
+        pages = segment_file(job, n_classes, scribbles, options, progress=progress)
+        return "\n".join(
+            f"{job.source}{f', page {number}' * (len(pages) > 1)} -> {job.targets['labels']}\n"
+            + _table(summary, marks)
+            for number, summary in enumerate(pages, start=1)
+        )
+
+    run_batch(plan, work)
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -2,17 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from grainlab.checks import InputError
 from grainlab.images.files import image_files, read_header
 from grainlab.images.formats import FORMATS, check_holds, lossless_suffix
 from grainlab.images.pages import Header
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -156,21 +153,3 @@ def plan_jobs(
     jobs = [job for job in plan if isinstance(job, Job)]
     _check_targets(jobs, [*names, *also_read], overwrite=overwrite)
     return plan
-
-
-def run_jobs(
-    plan: Iterable[Job | InputError], work: Callable[[Job], T]
-) -> Iterator[tuple[Job, T] | InputError]:
-    """Do each job in turn. A file that fails yields an error naming it, and the rest go on."""
-    for job in plan:
-        if isinstance(job, InputError):
-            yield job
-            continue
-        try:
-            result = work(job)
-        except (InputError, OSError, MemoryError) as error:
-            cause = str(error) or "out of memory"
-            named = cause.startswith(f"{job.source}:")
-            yield InputError(cause if named else f"{job.source}: {cause}")
-        else:
-            yield job, result

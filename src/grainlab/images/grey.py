@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from grainlab.checks import InputError
-from grainlab.images.files import image_files, read_page
+from grainlab.images.files import read_page
 from grainlab.images.pages import Page
 from grainlab.images.ranges import nominal_range
 
-__all__ = ["image_files", "read_grey", "to_grey"]
-
-_LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
+LUMA = (299, 587, 114)
+"""The weights of red, green and blue in ITU-R BT.601, in thousandths."""
 
 
 def to_grey(page: Page) -> np.ndarray:
@@ -22,14 +21,14 @@ def to_grey(page: Page) -> np.ndarray:
     >>> to_grey(Page(np.array([[[0, 255, 0], [7, 7, 7]]], np.uint8), "rgb"))
     array([[150,   7]], dtype=uint8)
     """
-    colours = page.colours
-    if page.space != "cmyk" and (colours == colours[..., :1]).all():
+    colours, weights = page.colours, np.divide(LUMA, 1000)
+    if page.space == "luma" or (page.space != "cmyk" and (colours == colours[..., :1]).all()):
         return colours[..., 0]
     if page.space == "cmyk":
         white = nominal_range(colours)[1]
-        grey = (white - colours[..., :3] @ _LUMA) * (1 - colours[..., 3] / white)
+        grey = (white - colours[..., :3] @ weights) * (1 - colours[..., 3] / white)
     else:
-        grey = colours @ _LUMA if page.space == "rgb" else colours.mean(axis=2)
+        grey = colours @ weights if page.space == "rgb" else colours.mean(axis=2)
     return (grey if colours.dtype.kind == "f" else np.rint(grey)).astype(colours.dtype)
 
 

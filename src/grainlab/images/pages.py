@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-Space = Literal["grey", "rgb", "cmyk", "bands"]
-"""What the channels mean. `bands` are measurements with no colour model, and never alpha."""
+Space = Literal["grey", "rgb", "cmyk", "luma", "bands"]
+"""What the channels mean. `luma` is brightness and two of hue, as in Lab and YCbCr. `bands` are
+measurements with no colour model, and never alpha."""
 
-_COLOURS = {"grey": 1, "rgb": 3, "cmyk": 4}
+_COLOURS = {"grey": 1, "rgb": 3, "cmyk": 4, "luma": 3}
 
 # EXIF and TIFF orientations as (transpose, then flip rows, then flip columns).
 _TURNS = {
@@ -45,8 +46,12 @@ class Metadata:
     dpi: tuple[float, float] | None = None
     exif: bytes | None = None
     gamma: float | None = None
+    text: dict[str, str] = field(default_factory=dict)
+    """A PNG's text chunks."""
     tiff: dict[str, Any] = field(default_factory=dict)
     """How a TIFF page was stored, as arguments of `tifffile.TiffWriter.write`."""
+    no_data: float | None = None
+    """The value that a GeoTIFF declares to stand for missing data."""
     tiff_orientation: int = 1
     tiff_byteorder: Literal["<", ">"] = "<"
 
@@ -66,6 +71,11 @@ class Page:
     def colours(self) -> np.ndarray:
         """A (rows, columns, channels) view of the pixels without alpha."""
         return np.atleast_3d(self.pixels)[..., : _COLOURS.get(self.space)]
+
+    @property
+    def blank(self) -> np.ndarray | None:
+        """Where `colours` holds the value that the file declares to be no data, if it has one."""
+        return None if self.metadata.no_data is None else self.colours == self.metadata.no_data
 
     def with_colours(self, colours: np.ndarray) -> "Page":
         """The same page, alpha and metadata included, with other values in `colours`."""

@@ -69,6 +69,9 @@ def read_pages(path: Path) -> Iterator[Page]:
     """Decode one frame at a time."""
     with _opened(path) as image:
         header, mode = _header(image), _mode(image)
+        if image.format == "PPM" and mode == "I" and image.tile[0].codec_name != "raw":
+            # Pillow would stretch a 10- or 12-bit PGM to 16 bits.
+            image.tile = [image.tile[0]._replace(args=("L", 65535))]
         for index in range(header.n_pages):
             image.seek(index)
             image.load()
@@ -85,17 +88,30 @@ def read_pages(path: Path) -> Iterator[Page]:
                 dpi=(float(dpi[0]), float(dpi[1])) if all(value > 0 for value in dpi) else None,
                 exif=exif.tobytes() if exif else None,
                 gamma=image.info.get("gamma"),
+                text=_text(image),
             )
             yield Page(turn_upright(pixels, orientation), header.space, metadata)
+
+
+def _text(image: Image.Image) -> dict[str, str]:
+    """A PNG's text chunks, but for those that could turn the upright pixels a second time."""
+    chunks: dict[str, str] = getattr(image, "text", {})
+    return {
+        key: text
+        for key, text in chunks.items()
+        if "tiff:Orientation" not in text and key != "Raw profile type exif"
+    }
 
 
 def write_page(path: Path, page: Page, encoder: str) -> None:
     """Write a one-page file with one of Pillow's encoders, such as ``"PNG"``."""
     carried = {name: getattr(page.metadata, name) for name in ("icc_profile", "dpi", "exif")}
     options = {name: value for name, value in carried.items() if value} | _OPTIONS.get(encoder, {})
+    options["pnginfo"] = chunks = PngImagePlugin.PngInfo()
+    for key, text in page.metadata.text.items():
+        chunks.add_text(key, text)
     if page.metadata.gamma:
-        options["pnginfo"] = PngImagePlugin.PngInfo()
-        options["pnginfo"].add(b"gAMA", struct.pack(">I", round(page.metadata.gamma * 100_000)))
+        chunks.add(b"gAMA", struct.pack(">I", round(page.metadata.gamma * 100_000)))
     pixels = np.ascontiguousarray(page.pixels, page.pixels.dtype.newbyteorder("="))
     if pixels.dtype == np.uint16 and pixels.ndim == 3:
         path.write_bytes(_deep_png(pixels, options))

@@ -63,6 +63,21 @@ def working_range(pixels: np.ndarray) -> tuple[float, float]:
     return _widened(low, high)
 
 
+def no_data(pixels: np.ndarray) -> np.ndarray:
+    """Areas of a marker value far outside a (rows, columns, channels) picture.
+
+    Lone values like it are spikes.
+    """
+    low, high = working_range(pixels)
+    far = (pixels < np.float64(low)) | (pixels > np.float64(high))
+    if not far.any():
+        return np.broadcast_to(False, pixels.shape)
+    from scipy import ndimage
+
+    block = np.ones((3, 3, 1), bool)
+    return ndimage.binary_propagation(ndimage.binary_erosion(far, block), block, far)
+
+
 def _widened(low: float, high: float) -> tuple[float, float]:
     """A constant image still needs a range to divide by."""
     return low, high if high > low else low + max(1.0, abs(low))

@@ -16,7 +16,7 @@ from grainlab.images.pages import Header, Metadata, Page, Space, turn_back, turn
 _CLASSIC_BYTES = 3 * 2**30  # Classic TIFF ends at 4 GiB, and LZW can enlarge noisy data.
 _LOSSLESS = {"NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "ZSTD", "LZMA"}
 _PER_INCH = {tifffile.RESUNIT.INCH: 1.0, tifffile.RESUNIT.CENTIMETER: 2.54}
-_ORIENTATION = 274
+_ORIENTATION, _COLOUR_MAP, _NO_DATA = 274, 320, 42113
 # Tags that describe the old encoding or point into the old file, and those passed by name.
 _NOT_COPIED = {270, 282, 283, 288, 289, 292, 293, 296, 305, 320, 347, 34675, 34412, 33629, 33630}
 _NOT_COPIED |= {*range(512, 522), *range(529, 533), 33628, 33631, *tifffile.TIFF.TAG_FILTERED}
@@ -50,12 +50,26 @@ def _planes_per_page(file: tifffile.TiffFile) -> int:
     return 1
 
 
+def _is_indexed(page: Any) -> bool:
+    """Whether the values only number colours. Under a lookup table they are measurements."""
+    if page.photometric != PHOTOMETRIC.PALETTE or page.bitspersample == 16:
+        return False
+    table = page.colormap.astype(int)
+    steps = np.diff(table)
+    # A lookup table is a smooth ramp. So is a short palette's padding, but that is flat.
+    ramp = 0 < np.median(np.abs(steps).max(axis=0)) < table.max() / 32
+    rising_grey = (table == table[0]).all() and (steps > 0).all()
+    return not (page.bitspersample == 8 and ((ramp and page.parent.is_imagej) or rising_grey))
+
+
 def _space(page: Any) -> Space:
     is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-    if page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE):
+    if page.photometric == PHOTOMETRIC.RGB or _is_indexed(page):
         return "rgb"
     if page.photometric == PHOTOMETRIC.YCBCR and is_jpeg:
         return "rgb"
+    if page.photometric in (PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB) and page.samplesperpixel >= 3:
+        return "luma"
     if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel >= 4:
         return "cmyk"
     return "grey" if page.samplesperpixel == 1 + _has_alpha(page) else "bands"
@@ -70,7 +84,7 @@ def read_header(path: Path) -> Header:
     with _opened(path) as (file, indices):
         pages = (file.pages.get(index) for index in indices)
         page = max(pages, key=lambda page: page.imagelength * page.imagewidth)
-        dtype = np.dtype(np.uint8 if page.photometric == PHOTOMETRIC.PALETTE else page.dtype)
+        dtype = np.dtype(np.uint8 if _is_indexed(page) else page.dtype)
         if dtype.kind not in "buif" or page.imagedepth > 1:
             raise ValueError("complex samples and volumetric tiles are not supported")
         shape, space = (page.imagelength, page.imagewidth), _space(page)
@@ -79,15 +93,26 @@ def read_header(path: Path) -> Header:
 
 
 def as_stored(page: Page) -> Page:
-    """Swap black and white if the page's source stores white as 0. It is its own inverse."""
-    if page.metadata.tiff.get("photometric") != PHOTOMETRIC.MINISWHITE:
+    """Undo storage in which white is 0, or hue wraps round at grey. It is its own inverse."""
+    photometric = page.metadata.tiff.get("photometric")
+    if photometric == PHOTOMETRIC.CIELAB and page.space == "luma" and page.pixels.dtype.kind == "u":
+        sign = 1 << (8 * page.pixels.itemsize - 1)
+        return page.with_colours(page.colours ^ np.array([0, sign, sign], page.pixels.dtype))
+    if photometric != PHOTOMETRIC.MINISWHITE:
         return page
     return page.with_colours(-page.colours if page.pixels.dtype.kind == "f" else ~page.colours)
 
 
+def _no_data(page: Any) -> float | None:
+    try:
+        return float(page.tags.valueof(_NO_DATA, ""))
+    except ValueError:
+        return None
+
+
 def _metadata(page: Any) -> Metadata:
     lossless = COMPRESSION(page.compression).name in _LOSSLESS
-    storage = {
+    storage: dict[str, Any] = {
         "compression": page.compression if lossless else COMPRESSION.ADOBE_DEFLATE,
         "predictor": page.predictor if lossless else None,
         "description": page.description.encode() or None,
@@ -96,9 +121,14 @@ def _metadata(page: Any) -> Metadata:
     }
     if _space(page) != "rgb":
         storage["photometric"] = page.photometric
-    if page.photometric == PHOTOMETRIC.PALETTE:
+    if _is_indexed(page):
         storage |= {"description": None, "predictor": None, "extratags": []}
-    elif page.samplesperpixel > 1:
+    elif page.photometric == PHOTOMETRIC.PALETTE:
+        storage["colormap"] = page.colormap
+    elif _COLOUR_MAP in page.tags:
+        # ImageJ keeps the lookup table of 16-bit and float images here too.
+        storage["extratags"].append(page.tags[_COLOUR_MAP].astuple())
+    if page.samplesperpixel > 1:
         storage |= {"planarconfig": page.planarconfig, "extrasamples": page.extrasamples or None}
     dpi = None
     fractions = [page.tags.valueof(name, (0, 0)) for name in ("XResolution", "YResolution")]
@@ -110,6 +140,7 @@ def _metadata(page: Any) -> Metadata:
         icc_profile=page.iccprofile,
         dpi=dpi,
         tiff=storage,
+        no_data=_no_data(page),
         tiff_orientation=int(page.tags.valueof(_ORIENTATION, 1)) * bool(storage["extratags"]),
         tiff_byteorder=page.parent.byteorder,
     )
@@ -118,7 +149,7 @@ def _metadata(page: Any) -> Metadata:
 def _as_shown(pixels: np.ndarray, page: Any) -> Page:
     if page.samplesperpixel > 1 and page.planarconfig == PLANARCONFIG.SEPARATE:
         pixels = np.moveaxis(pixels, 0, -1)
-    if page.photometric == PHOTOMETRIC.PALETTE:
+    if _is_indexed(page):
         table = page.colormap.T
         pixels = (table >> 8 if table.max() > 255 else table).astype(np.uint8)[pixels.astype("u2")]
     elif page.bitspersample in (2, 4):

@@ -9,7 +9,8 @@ import numpy as np
 
 from grainlab.checks import InputError, unknown
 from grainlab.images.bundled import BUNDLED
-from grainlab.images.grey import image_files, read_grey
+from grainlab.images.files import image_files
+from grainlab.images.grey import read_grey
 
 
 class Image(NamedTuple):

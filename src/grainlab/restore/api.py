@@ -67,7 +67,8 @@ def denoise(
     ----------
     image : array
         ``(..., rows, columns)`` or ``(..., rows, columns, channels)``, of any real dtype and
-        range. Leading axes count pages, which are restored one by one.
+        range. Leading axes count pages, which are restored one by one. The masked values of a
+        masked array are kept, stay masked and are never read.
     method : str or path
         ``"auto"``, ``"fast"``, a classifier or baseline from ``grainlab list``, or a search's
         ``best.yaml``.
@@ -105,13 +106,21 @@ def denoise(
     restored, changed = np.array(array), np.zeros(array.shape, bool)
     pages, changes = _channels_last(restored, axis), _channels_last(changed, axis)
     bad = None if mask is None else _bad_values(np.asarray(mask) != 0, array.shape, axis)
+    hidden = np.array(np.ma.getmask(image))
+    blank = _channels_last(hidden, axis) if hidden.ndim else None
     restorer = find_restorer(method)
     colours = slice(-1 if pages.shape[-1] in (2, 4) else None)
     for page in np.ndindex(pages.shape[:-3]):
         at = (*page, ..., colours)
         pages[at], changes[at] = restore_page(
-            pages[at], restorer, bad=None if bad is None else bad[at], fill_nan=fill_nan
+            pages[at],
+            restorer,
+            bad=None if bad is None else bad[at],
+            blank=None if blank is None else blank[at],
+            fill_nan=fill_nan,
         )
+    if np.ma.isMaskedArray(image):
+        restored = np.ma.masked_array(restored, hidden)
     return (restored, changed) if return_mask else restored
 
 

@@ -15,8 +15,10 @@ from grainlab.images import tiff
 from grainlab.images.batch import Job, Output
 from grainlab.images.files import page_writer, read_header, read_pages, write_page
 from grainlab.images.formats import FORMATS, format_of
+from grainlab.images.geometry import geometry
 from grainlab.images.grey import to_grey
 from grainlab.images.pages import Header, Page
+from grainlab.images.ranges import no_data
 
 _BYTES = np.dtype(np.uint8)
 _PREVIEW_SIDE = 1600
@@ -92,12 +94,18 @@ def denoise_file(
                 sizes = ["{1}×{0}".format(*array.shape) for array in (page.pixels, bad)]
                 raise InputError(f"is {sizes[0]}, but the mask {mask} is {sizes[1]}")
             colours, changed = restore_page(
-                page.colours, restorer, bad=bad, fill_nan=fill_nan, progress=progress
+                page.colours,
+                restorer,
+                bad=bad,
+                blank=page.blank,
+                fill_nan=fill_nan,
+                progress=progress,
             )
             result, changed = page.with_colours(colours), changed.max(axis=2)
             write["result"](result)
             if "mask" in write:
-                write["mask"](Page(changed * np.uint8(255)))
+                metadata = geometry(page.metadata)
+                write["mask"](Page(changed * np.uint8(255), metadata=metadata))
             if not tally.pixels and "preview" in job.targets:
                 preview = before_and_after(page, result)
             tally.pixels += changed.size
@@ -119,8 +127,9 @@ def before_and_after(before: Page, after: Page) -> Page:
         for page in pages
     )
     black, white = 0, 255
-    if before.pixels.dtype != _BYTES and np.isfinite(right).any():
-        black, white = np.quantile(right[np.isfinite(right)], (0.001, 0.999))
+    if before.pixels.dtype != _BYTES:
+        shown = np.isfinite(right) & ~no_data(right) & (right != after.metadata.no_data)
+        black, white = np.quantile(right[shown] if shown.any() else 0, (0.001, 0.999))
     both = np.hstack([left, np.full((len(left), _GUTTER, 3), np.inf), right]) - black
     levels = np.nan_to_num(both / ((white - black) or 1)).clip(0, 1) * 255
     return Page(np.rint(levels).astype(np.uint8), "rgb")

@@ -4,8 +4,8 @@ import numpy as np
 
 from grainlab.checks import Count, checked
 from grainlab.segmentation.clustering import plain_clusters
-from grainlab.segmentation.grain import coarse_grain, measure_grain
-from grainlab.segmentation.histogram import class_medians
+from grainlab.segmentation.grain import coarse_grain, is_clean_drawing, measure_grain
+from grainlab.segmentation.histogram import class_medians, otsu_centres
 from grainlab.segmentation.regions import flat_regions
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Scene, likeliest
@@ -49,6 +49,8 @@ def auto(
     scene = Scene.of(image, n_classes, scribbles)
     if np.count_nonzero(scene.known) < _FEWEST_PIXELS:
         return scene.result(*plain_clusters(scene))
+    if scribbles is None and is_clean_drawing(scene.grey):
+        return _split_drawing(scene)
     grain = measure_grain(scene.grey, scene.known)
     flat = flat_regions(scene, grain, max_iter)
     if flat is None and (coarse := coarse_grain(grain)) is not None:
@@ -59,3 +61,14 @@ def auto(
         memberships, _, iterations, converged, _ = shaded_classes(scene, grain)
     centres = class_medians(scene.grey, likeliest(memberships), grain.trusted, n_classes)
     return scene.result(memberships, centres, iterations, converged)
+
+
+def _split_drawing(scene: Scene) -> Segmentation:
+    """With no noise to remove, every pixel goes by its own value."""
+    levels = np.unique(scene.grey)
+    if len(levels) > scene.n_classes:
+        levels = otsu_centres(scene.grey[scene.known], scene.n_classes)
+    labels = np.digitize(scene.grey, (levels[1:] + levels[:-1]) / 2)
+    memberships = np.equal.outer(np.arange(scene.n_classes), labels).astype(np.float32)
+    centres = class_medians(scene.grey, labels, scene.known, scene.n_classes)
+    return scene.result(memberships, centres, 1, converged=True)

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from grainlab import segmentation
 from grainlab.checks import InputError, check_arguments, unknown
+from grainlab.images.grey import LUMA
+from grainlab.images.ranges import no_data
 from grainlab.segmentation.result import Segmentation
 
 logger = logging.getLogger(__name__)
-
-_LUMA = (299, 587, 114)  # ITU-R BT.601, in thousandths
 
 
 def find_segmenter(
@@ -114,7 +114,7 @@ def _unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:
         )
     if pixels.dtype.kind not in "biuf":
         raise InputError(f"the image must hold real numbers, got {pixels.dtype}")
-    weights = _LUMA if pixels.shape[2] >= 3 else (1,)
+    weights = LUMA if pixels.shape[2] >= 3 else (1,)
     steps = _steps(pixels[..., : len(weights)])
     grey = np.zeros(pixels.shape[:2])
     with np.errstate(invalid="ignore"):
@@ -122,6 +122,10 @@ def _unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:
             values = pixels[..., channel].astype(float)
             grey += weight * (np.rint(values * steps) if steps else values)
     known = np.isfinite(grey) & ~np.atleast_3d(np.ma.getmask(image)).any(axis=2)
+    # Being far out is not enough: so is a small object in a map of probabilities.
+    markers = (pixels <= np.float64(-999)) | (pixels >= np.float64(1e20))
+    if markers.any():
+        known &= ~(markers & no_data(pixels)).any(axis=2)
     if pixels.shape[2] > len(weights):
         known &= pixels[..., -1] != 0
     grey[~known] = np.nan

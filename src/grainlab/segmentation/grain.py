@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from grainlab.segmentation.blur import blur
@@ -71,6 +72,29 @@ def coarse_grain(grain: Grain) -> Grain | None:
     return replace(grain, sigma=coarse, width=width)
 
 
+def is_clean_drawing(image: np.ndarray) -> bool:
+    """Whether spotless, exactly flat ground lies near all detail, as in print or a diagram."""
+    rows = image[:: len(image) // 64 + 1]
+    if min(image.shape) < 3 or np.count_nonzero(rows[:, 1:] == rows[:, :-1]) < 0.6 * rows.size:
+        return False
+    first, *ring = (
+        image[y : y + image.shape[0] - 2, x : x + image.shape[1] - 2]
+        for y, x in np.ndindex(3, 3)
+        if (y, x) != (1, 1)
+    )
+    flat = np.logical_and.reduce([first == other for other in ring])
+    lone = flat & (image[1:-1, 1:-1] != first)
+    if np.count_nonzero(lone) >= 0.01 * np.count_nonzero(flat):
+        return False
+    # Full stops and the dots on letters keep close to other marks. Noise lands in the open too.
+    around = sliding_window_view(np.pad(image, 2, "edge"), (7, 7))[lone]
+    in_the_open = (around != first[lone, None, None]).sum(axis=(1, 2)) == 1
+    if np.count_nonzero(in_the_open) >= 0.0002 * np.count_nonzero(flat):
+        return False
+    far = ~ndimage.maximum_filter(flat, 11)
+    return bool(np.count_nonzero(far) < 0.05 * np.count_nonzero(~flat))
+
+
 def sample(plane: np.ndarray) -> np.ndarray:
     """Evenly spaced pixels: enough of them for a quantile."""
     return plane[:: max(plane.shape[0] // _SAMPLE, 1), :: max(plane.shape[1] // _SAMPLE, 1)]
@@ -81,13 +105,23 @@ def _stretch(image: np.ndarray) -> np.ndarray:
     low, high = image.min(), image.max()
     inner = image[(image > low) & (image < high)]
     if inner.size >= image.size / 10:
-        bottom, top = np.quantile(inner[:: inner.size // _SAMPLE**2 + 1], [0.002, 0.998])
+        shares = (0.002, 0.1, 0.9, 0.998)
+        bottom, dark, bright, top = np.quantile(inner[:: inner.size // _SAMPLE**2 + 1], shares)
+        if top - bottom > 8 * (bright - dark) > 0:
+            bottom, top = np.quantile(_without_spikes(image), (0.002, 0.998))
         span = top - bottom
         if span > 0:
             low = bottom - span if bottom - low > 3 * span else low
             high = top + span if high - top > 3 * span else high
     low, high = np.float32(low), np.float32(high)
     return (image.clip(low, high) - low) / (high - low)
+
+
+def _without_spikes(image: np.ndarray) -> np.ndarray:
+    """A sample of the pixels, each held to values that two of its neighbours reach too."""
+    windows = sample(sliding_window_view(np.pad(image, 1, "edge"), (3, 3))).reshape(-1, 9)
+    ranked = np.sort(windows, axis=1)
+    return windows[:, 4].clip(ranked[:, 2], ranked[:, -3])
 
 
 def _impulse_share(grey: np.ndarray, known: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """Segmenting image files, a page at a time."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,12 +12,18 @@ import numpy as np
 from grainlab.checks import InputError
 from grainlab.images.batch import Job, Output
 from grainlab.images.files import page_writer, read_pages
+from grainlab.images.formats import FORMATS
+from grainlab.images.geometry import geometry
 from grainlab.images.grey import to_grey
-from grainlab.images.pages import Metadata, Page
+from grainlab.images.pages import Page
 from grainlab.segmentation.api import segment
 from grainlab.segmentation.pictures import label_writer, overlay
+from grainlab.segmentation.result import Segmentation
+from grainlab.segmentation.scene import TooFewLevelsError
 
 logger = logging.getLogger(__name__)
+
+_EXACT = {".png", ".tif", ".tiff"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ def plan_outputs(
     labels: Path, overlay: Path | None, memberships: Path | None, n_classes: int
 ) -> dict[str, Output]:
     """What `segment_file` writes, for `plan_jobs`."""
-    if not labels.is_dir() and labels.suffix.lower() not in ("", ".png", ".tif", ".tiff"):
+    if not labels.is_dir() and labels.suffix.lower() in FORMATS.keys() - _EXACT:
         raise InputError(f"{labels}: labels are written as .png or .tif, which keep them exact")
     byte, real = np.dtype(np.uint8), np.dtype(np.float32)
     # Asking for alpha narrows the formats in a folder to those two.
@@ -54,10 +60,16 @@ def plan_outputs(
 
 
 def segment_file(
-    job: Job, n_classes: int, scribbles: np.ndarray | None, options: Mapping[str, Any]
+    job: Job,
+    n_classes: int,
+    scribbles: np.ndarray | None,
+    options: Mapping[str, Any],
+    *,
+    progress: Callable[[float], object] = lambda pages: None,
 ) -> list[Summary]:
     """Segment each page of a file on its own, with `options` for `segment`, and write the job."""
-    n_pages, summaries = job.header.n_pages, []
+    n_pages = job.header.n_pages
+    summaries: list[Summary] = []
     if job.header.space != "grey":
         logger.info("%s: colour is converted to grey", job.source)
     with ExitStack() as stack:
@@ -67,20 +79,44 @@ def segment_file(
             for name, count in (("overlay", n_pages), ("memberships", n_pages * n_classes))
             if name in job.targets
         }
-        for page in read_pages(job.source):
-            pixels = page.pixels if page.space in ("grey", "rgb") else to_grey(page)
-            found = segment(pixels, n_classes, scribbles=scribbles, details=True, **options)
-            metadata = Metadata(dpi=page.metadata.dpi)
+        for number, page in enumerate(read_pages(job.source), start=1):
+            try:
+                found = segment(
+                    _pixels(page), n_classes, scribbles=scribbles, details=True, **options
+                )
+            except TooFewLevelsError as error:
+                # Volumes often begin and end with empty slices.
+                if number == n_pages and not any(summary.areas.any() for summary in summaries):
+                    raise
+                logger.warning("%s, page %d gets no classes: %s", job.source, number, error)
+                found = _unclassified(page.pixels.shape[:2], n_classes)
+            metadata = geometry(page.metadata)
             write_labels(found.labels, metadata)
             if "overlay" in write:
                 picture = overlay(to_grey(page), found.labels, n_classes)
                 write["overlay"](Page(picture, "rgb", metadata))
             for plane in found.memberships if "memberships" in write else ():
-                write["memberships"](Page(plane, metadata=metadata))
+                write["memberships"](
+                    Page(plane, metadata=geometry(page.metadata, same_pages=False))
+                )
             unclassified = int(np.count_nonzero(found.labels < 0))
             marks = [] if scribbles is None else _classes_of_marks(scribbles, found.labels)
             summaries.append(Summary(found.centres, found.areas, unclassified, marks))
+            progress(1)
     return summaries
+
+
+def _pixels(page: Page) -> np.ndarray:
+    """A page as `segment` takes it, with its no-data values masked."""
+    pixels = np.atleast_3d(page.pixels if page.space in ("grey", "rgb") else to_grey(page))
+    if (blank := page.blank) is None:
+        return pixels
+    return np.ma.masked_array(pixels, np.broadcast_to(blank.min(2, keepdims=True), pixels.shape))
+
+
+def _unclassified(shape: tuple[int, ...], n_classes: int) -> Segmentation:
+    labels, memberships = np.full(shape, -1, np.int16), np.zeros((n_classes, *shape), np.float32)
+    return Segmentation(labels, np.full(n_classes, np.nan), memberships, 0, converged=True)
 
 
 def _classes_of_marks(scribbles: np.ndarray, labels: np.ndarray) -> list[int]:

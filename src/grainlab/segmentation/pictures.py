@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +28,10 @@ def palette(n_classes: int) -> np.ndarray:
 def overlay(grey: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
     """The image as 8-bit RGB, tinted by class, with the boundaries in red."""
     known = labels >= 0
+    if not known.any():
+        return np.zeros((*labels.shape, 3), np.uint8)
     low, high = np.quantile(grey[known].astype(np.float32), [0.005, 0.995])
-    shade = np.where(known, (grey.astype(np.float32) - low) / (high - low or 1), 0).clip(0, 1)
+    shade = ((np.where(known, grey, low).astype(np.float32) - low) / (high - low or 1)).clip(0, 1)
     tint = (0.4 * palette(n_classes)).astype(np.uint8)
     picture = tint[labels] + (0.6 * 255 * shade).astype(np.uint8)[..., np.newaxis]
     picture[1:][labels[1:] != labels[:-1]] = (255, 0, 0)
@@ -40,7 +43,7 @@ def overlay(grey: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
 def label_writer(
     path: Path, n_pages: int, n_classes: int
 ) -> Iterator[Callable[[np.ndarray, Metadata], None]]:
-    """Yield a function that writes a page of labels, given the metadata of the image's page.
+    """Yield a function that writes a page of labels, given the metadata to carry.
 
     The file is a PNG or TIFF with a palette: it stores the labels and shows their colours.
     """
@@ -48,7 +51,7 @@ def label_writer(
 
     def write_tiff(labels: np.ndarray, source: Metadata) -> None:
         storage = {"photometric": "palette", "colormap": colours.T.astype(np.uint16) * 257}
-        append(Page(labels.astype(np.uint8), metadata=Metadata(dpi=source.dpi, tiff=storage)))
+        append(Page(labels.astype(np.uint8), metadata=replace(source, tiff=source.tiff | storage)))
 
     def write_png(labels: np.ndarray, source: Metadata) -> None:
         image = Image.fromarray(labels.astype(np.uint8))

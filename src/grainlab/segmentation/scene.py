@@ -25,6 +25,10 @@ Neighbourhood = Annotated[
 ]
 
 
+class TooFewLevelsError(InputError):
+    """An image has fewer grey levels than classes."""
+
+
 @dataclass(frozen=True)
 class Scene:
     """An image that is ready to be segmented.
@@ -105,11 +109,11 @@ def _check_levels(values: np.ndarray, n_classes: int) -> None:
         return
     count = np.unique(values).size
     if count == 0:
-        raise InputError("the image has no finite pixel, so there is nothing to segment")
+        raise TooFewLevelsError("the image has no finite pixel, so there is nothing to segment")
     if count == 1:
-        raise InputError("the image is constant, so there is nothing to segment")
+        raise TooFewLevelsError("the image is constant, so there is nothing to segment")
     if count < n_classes:
-        raise InputError(
+        raise TooFewLevelsError(
             f"{n_classes} classes were asked for, but the image has only {count} grey levels"
         )
 

@@ -15,13 +15,15 @@ from grainlab.windows import mirrored
 @checked
 def detect(image: np.ndarray, *, max_size: Window = 39) -> np.ndarray:
     """Flag the pixels that the adaptive median replaces."""
-    return _settle(np.ascontiguousarray(mirrored(image, max_size)), max_size // 2)[1]
+    padded = np.ascontiguousarray(mirrored(image, max_size))
+    return _settle(padded, max_size // 2, np.ones(image.shape, bool))[1]
 
 
 @checked
 def repair(image: np.ndarray, mask: np.ndarray, *, max_size: Window = 39) -> np.ndarray:
     """Replace each masked pixel by the median of its settled window."""
-    sizes, _ = _settle(np.ascontiguousarray(mirrored(image, max_size)), max_size // 2)
+    padded = np.ascontiguousarray(mirrored(image, max_size))
+    sizes, _ = _settle(padded, max_size // 2, np.array(mask, order="C"))
     restored, none = np.array(image, np.float64), np.zeros(image.shape, bool)
     for size in np.unique(sizes[mask]).tolist():
         chosen = mask & (sizes == size)
@@ -30,14 +32,16 @@ def repair(image: np.ndarray, mask: np.ndarray, *, max_size: Window = 39) -> np.
 
 
 @numba.njit(cache=True, nogil=True)
-def _settle(padded: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's final window size, and whether the pixel is an impulse.
+def _settle(padded: np.ndarray, reach: int, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each `wanted` pixel's final window size, and whether the pixel is an impulse.
 
     The median is an extreme exactly when over half the window is, so counting replaces sorting.
     """
     shape = (padded.shape[0] - 2 * reach, padded.shape[1] - 2 * reach)
     sizes, impulse = np.full(shape, 2 * reach + 1), np.ones(shape, np.bool_)
     for row, column in np.ndindex(shape):
+        if not wanted[row, column]:
+            continue
         y, x = row + reach, column + reach
         low = high = padded[y, x]
         lows = highs = 1

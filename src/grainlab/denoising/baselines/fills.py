@@ -36,6 +36,8 @@ def armf(image: np.ndarray, mask: np.ndarray, *, reach: Count = 5) -> np.ndarray
     """
     restored, left = np.array(image, np.float64), np.array(mask)
     for radius in range(reach, 0, -1):
+        if not left.any():
+            break
         before, unread = restored.copy(), left.copy()
         for size, chosen in smallest_windows(unread, 3, 2 * radius + 1):
             mean = functools.partial(_riesz_mean, size=size)

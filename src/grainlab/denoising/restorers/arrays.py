@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from grainlab.denoising.filters.neighbours import copy_nearest
-from grainlab.images.ranges import working_range
+from grainlab.images.ranges import no_data, working_range
 
 Restore = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 Fill = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -59,6 +58,7 @@ def restore_page(
     restorer: Restorer,
     *,
     bad: np.ndarray | None = None,
+    blank: np.ndarray | None = None,
     fill_nan: bool = False,
     progress: Callable[[float], object] = lambda share: None,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -72,6 +72,8 @@ def restore_page(
         The method.
     bad : bool array that broadcasts to `pixels`, optional
         Values to repair in place of those that the method would find.
+    blank : bool array like `pixels`, optional
+        Values that are declared to be no data. They are kept, and never read.
     fill_nan
         Whether to repair NaN and infinity too. They are never read, either way.
     progress
@@ -86,7 +88,7 @@ def restore_page(
     """
     restored, changed = pixels.copy(), np.zeros(pixels.shape, bool)
     known = np.broadcast_to(False if bad is None else bad, pixels.shape)
-    blank = _no_data(pixels)
+    blank = no_data(pixels) if blank is None else blank | no_data(pixels)
     unread = known | blank
     low, high = working_range(pixels[~unread] if unread.any() else pixels)
     # Grey saved as colour is one channel, and stays grey.
@@ -121,16 +123,6 @@ def restore_page(
         np.copyto(restored, copied, where=out_of_reach)
         changed |= out_of_reach & (restored != pixels)
     return restored, changed
-
-
-def _no_data(pixels: np.ndarray) -> np.ndarray:
-    """Areas of a marker value far outside the picture. Lone values like it are spikes."""
-    low, high = working_range(pixels)
-    far = (pixels < np.float64(low)) | (pixels > np.float64(high))
-    if not far.any():
-        return np.broadcast_to(False, pixels.shape)
-    block = np.ones((3, 3, 1), bool)
-    return ndimage.binary_propagation(ndimage.binary_erosion(far, block), block, far)
 
 
 def _is_grey(pixels: np.ndarray) -> bool:

@@ -5,15 +5,14 @@ import numpy as np
 from grainlab.denoising.filters.interpolation import interpolate
 from grainlab.denoising.restorers.arrays import by_channel
 from grainlab.denoising.restorers.extremes import find_salt_and_pepper
-from grainlab.denoising.restorers.impulses import find_impulses, survey
+from grainlab.denoising.restorers.impulses import find_impulses, is_spattered_drawing, survey
 from grainlab.denoising.restorers.spots import find_spots
 from grainlab.windows import window_median
 
 # Values are rounded to this many steps, so that rounding errors in the input change no verdict.
 _STEPS = 65535 * 16
-_COARSEST_STEP = (
-    1 / 24
-)  # With fewer levels an image holds counts or labels, and a step is no impulse.
+# With fewer levels an image holds counts or labels, and a step is no impulse.
+_COARSEST_STEP = 1 / 24
 _LEAST_DENSITY = 1e-4
 _MOST_FOR_SPOTS = 0.2  # Past this share of filled pixels, too little grain is left to measure.
 
@@ -63,7 +62,11 @@ def _level_step(image: np.ndarray) -> float:
     """The step between an image's common levels, or a tiny one if they are not discrete."""
     levels, counts = np.unique(image.ravel()[:: image.size // 20_000 | 1], return_counts=True)
     common = levels[counts >= 5]
-    return float(np.diff(common).min()) if len(common) >= 4 else 1e-5
+    step = float(np.diff(common).min(initial=1))
+    # Two or three common levels set the step only if the rare ones keep to it, as counts do.
+    rungs = (levels - levels[:1]) / step
+    on_ladder = _COARSEST_STEP < step < 1 and np.allclose(rungs, np.rint(rungs), atol=0.01)
+    return step if len(common) >= 4 or on_ladder else 1e-5
 
 
 def _holds_counts(image: np.ndarray) -> bool:
@@ -72,7 +75,9 @@ def _holds_counts(image: np.ndarray) -> bool:
         return False
     between = (image > 0) & (image < 1)
     differ = (image[:, 1:] != image[:, :-1])[between[:, 1:] & between[:, :-1]]
-    return bool(differ.sum() > 0.4 * differ.size)
+    # Unlike a drawing's levels, counts differ between neighbours nearly as often as by chance.
+    shares = np.unique(image[between], return_counts=True)[1] / max(between.sum(), 1)
+    return bool(differ.sum() > 0.5 * (1 - shares @ shares) * differ.size)
 
 
 def _has_two_levels(image: np.ndarray, ignored: np.ndarray) -> bool:
@@ -93,6 +98,10 @@ def _is_mixed(image: np.ndarray, mask: np.ndarray) -> bool:
 def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
     """Run each detector on what the one before it has repaired."""
     work = _stretch(image)
+    if is_spattered_drawing(work):
+        strays = (work > 0) & (work < 1)
+        drawing = np.rint(interpolate(work, strays, rounds=0))
+        return (strays | _detect(drawing, missing)) & ~missing
     mask = missing.copy() if _holds_counts(work) else find_salt_and_pepper(work) | missing
     if np.count_nonzero(mask & ~missing) > _MOST_FOR_SPOTS * mask.size and not _is_mixed(
         work, mask
@@ -102,7 +111,10 @@ def _detect(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
         # Salt may lie far outside the picture's own range, which the next stages need.
         work = _stretch(interpolate(work, mask, rounds=0))
     background, step = _median(work), _level_step(work[~mask])
-    continuous = step < _COARSEST_STEP and not _has_two_levels(work, mask)
+    two_level = _has_two_levels(work, mask)
+    if two_level and min(work.sum(), (1 - work).sum()) > max(16, work.size / 100):
+        return mask & ~missing  # The lone dots of a halftone or a mask are no sensor's spots.
+    continuous = step < _COARSEST_STEP and not two_level
     if continuous and (density := survey(work, ~mask)) > _LEAST_DENSITY:
         impulses = find_impulses(work, background, ~mask, density)
         mask |= impulses

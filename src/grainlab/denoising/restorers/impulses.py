@@ -53,7 +53,7 @@ def survey(image: np.ndarray, known: np.ndarray) -> float:
         return least  # Dense detail, such as small print, passed for impulses.
     # A fifth of uniform impulses land in the far fifth of the range. Lopsided grain does not.
     across = np.where(around[:, 12] < 0.5, windows[:, 12] > 0.8, windows[:, 12] < 0.2)
-    return 0.0 if density > max(0.05, 40 * across.mean()) else density
+    return 0.0 if density > max(40 / len(across), 40 * across.mean()) else density
 
 
 def _uniform_shares(*samples: np.ndarray) -> list[float]:
@@ -74,6 +74,32 @@ def _uniform_shares(*samples: np.ndarray) -> list[float]:
         share = (1 - total / counts.sum(axis=1, keepdims=True)).clip(0)
         scale = np.maximum(power * (clean * errors).sum(axis=2, keepdims=True) / total, 4.0**power)
     return share.min(axis=0).ravel().tolist()
+
+
+def is_spattered_drawing(image: np.ndarray) -> bool:
+    """Whether the picture is all 0 and 1, so that every value between them is an impulse.
+
+    Such values spread evenly over the range, and ignore their neighbours. Those of a photograph
+    under salt and pepper resemble each other, and those of smoothed edges keep together.
+    """
+    rows = image[:: image.size // 100_000 | 1]
+    between = (rows > 0) & (rows < 1)
+    count, share = np.count_nonzero(between), between.mean()
+    rarer = min(np.mean(rows == 0), np.mean(rows == 1))
+    if count < (1 if share < 0.01 else 100) or share > 0.65 or rarer < max(0.005, share / 50):
+        return False
+    values, beside = rows[between], np.roll(rows, 1, axis=1)[between]
+    chance = 1 / math.sqrt(count)
+    fifths = np.bincount((values * 4.999).astype(int), minlength=5) / count
+    if np.abs(fifths - 0.2).max() > 0.01 + 1.5 * chance:
+        return False
+    pairs = (beside > 0) & (beside < 1)
+    if pairs.mean() > 1.1 * share + 3 * chance * math.sqrt(share):
+        return False
+    products = (values - 0.5) * (beside - beside.mean())
+    alike = np.abs(values - beside)[pairs] < 0.1
+    follows = products.mean() > 0.002 + 0.5 * chance
+    return not follows and bool(alike.sum() < 0.3 * alike.size + 3)
 
 
 def find_impulses(

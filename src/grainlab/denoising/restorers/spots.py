@@ -33,15 +33,56 @@ def find_spots(image: np.ndarray, background: np.ndarray, step: float, *, found:
     counts = _trace(image, residual, grain, rows, columns, scene, kinds)
     blobs, isolated = counts[_BLOB:].sum(), counts[_ISOLATED:].sum()
     smooth = found > counts.sum() and counts.sum() < image.size / 500
+    heights, sides = _cross(residual, grain, rows, columns)
+    if (stars := _stars(heights, sides, background, grain)).any():
+        for y, x in np.ndindex(3, 3):
+            near = (rows[stars] + y - 1, columns[stars] + x - 1)
+            kinds.flat[np.ravel_multi_index(near, kinds.shape, "clip")] = _STRUCTURE
+        # A hot pixel, unlike a star, spills no light on its neighbours.
+        hot = np.abs(heights) > np.maximum(2 * _SEED, 9.1 * np.abs(sides).max(axis=0))
+        kinds[rows[hot], columns[hot]] = _SPIKE
+        return kinds >= _SPIKE
     if smooth or (blobs > 1.5 * counts[_STRUCTURE] and isolated > blobs / 5):
         # The optics blur everything but the spots.
-        return (kinds >= _BLOB) | _peaks(image, grain)
+        spots = (kinds >= _BLOB) | _peaks(image, grain)
+        return spots & (size > 3 * _SEED * grain) if _has_long_tail(size / grain) else spots
     if isolated > max(8, image.size / 1000, counts[_STRUCTURE] / 10, blobs / 3):
         return kinds >= _ISOLATED
     drawn = np.count_nonzero(size) < 0.4 * size.size
     if found and not drawn and counts[_IN_THE_OPEN] > max(8, isolated / 8):
         return kinds >= _ISOLATED  # Glints keep to things; these spots are strewn anywhere.
     return kinds >= _SPIKE
+
+
+def _cross(
+    residual: np.ndarray, grain: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The residual at each seed and at the four pixels beside it, in units of the grain."""
+    y = np.add.outer([0, -1, 1, 0, 0], rows).clip(0, residual.shape[0] - 1)
+    x = np.add.outer([0, 0, 0, -1, 1], columns).clip(0, residual.shape[1] - 1)
+    values = residual[y, x] / grain[rows, columns]
+    return values[0], values[1:]
+
+
+def _stars(
+    heights: np.ndarray, sides: np.ndarray, background: np.ndarray, grain: np.ndarray
+) -> np.ndarray:
+    """The seeds that are stars, if many are and the sky is empty. A lens lights all their sides."""
+    peaks = (heights > 4 * _SEED) & (heights >= sides.max(axis=0))
+    # The middle of a wide spot is lit all round too, but it is flat.
+    dimmest = sides.min(axis=0)
+    lit = (dimmest > np.maximum(0.021 * heights, 1.1)) & (dimmest < 0.71 * heights)
+    if np.count_nonzero(peaks & lit) < max(8, np.count_nonzero(peaks) / 5):
+        return np.zeros_like(lit)
+    dark, bright = np.quantile(background[::4, ::4], (0.1, 0.7))
+    return lit & (bright - dark < 4.1 * np.median(grain[::4, ::4]))
+
+
+def _has_long_tail(deviations: np.ndarray) -> bool:
+    """Whether the seeds are the tail of the grain, as in speckle: steep, and with no gap."""
+    beyond = [np.count_nonzero(deviations > _SEED * times) for times in (2 / 3, 1, 2, 4)]
+    below, low, high = -np.diff(beyond)
+    return bool(below > 1.2 * low and low > max(4 * high, deviations.size / 1000))
 
 
 def _peaks(image: np.ndarray, grain: np.ndarray) -> np.ndarray:
