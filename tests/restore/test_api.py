@@ -295,3 +295,13 @@ def test_one_pixel_print_under_random_values_gets_better(method, density):
     restored, mask = denoise(noisy, method=method, return_mask=True)
     assert not mask[~struck].any()
     assert np.square(restored - clean).mean() < 0.6 * np.square(noisy - clean).mean()
+
+
+@pytest.mark.parametrize("density", [0.2, 0.5])
+def test_the_paper_of_dense_print_is_not_taken_for_salt(method, corrupt, density):
+    page = Image.new("1", (200, 160), 1)
+    text = "the quick brown fox jumps over the lazy dog again\n" * 14
+    ImageDraw.Draw(page).text((0, 0), text, 0, spacing=2)
+    clean = np.asarray(page) * np.uint8(255)
+    noisy = corrupt(clean, density)
+    assert np.mean(denoise(noisy, method=method) != clean) < np.mean(noisy != clean)

@@ -9,8 +9,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from grainlab import denoise
+from grainlab import InputError, denoise
 from grainlab.cli import main
+from grainlab.cli.denoise import denoise as denoise_files
 
 
 @pytest.fixture
@@ -133,3 +134,30 @@ def test_the_default_method_loads_no_laboratory(tmp_path, grey, corrupt):
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in loaded
     assert not loaded & {"hydra", "omegaconf", "pandas", "sklearn", "mlflow", "torch", "matplotlib"}
+
+
+@pytest.mark.parametrize("paint", [0, 255])
+def test_a_mask_can_be_painted_on_a_transparent_layer(tmp_path, paint):
+    source, mask, out = (tmp_path / name for name in ("in.png", "mask.png", "out.png"))
+    pixels, layer = np.full((9, 9), 90, np.uint8), np.full((9, 9, 2), (paint, 0), np.uint8)
+    pixels[4], layer[4, :, 1] = 0, 255
+    Image.fromarray(pixels).save(source)
+    Image.fromarray(layer).save(mask)
+    denoise_files([source], out, method="fast", mask=mask)
+    assert (np.asarray(Image.open(out)) == 90).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mask": Path("white.png")}, "marks every pixel"),
+        ({"suffix": "."}, "unknown format"),
+        ({"preview": Path("out.png/preview.png")}, "both an output and the folder"),
+    ],
+)
+def test_contradictory_options_are_refused(tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    Image.new("L", (9, 9), 255).save("white.png")
+    with pytest.raises(InputError, match=message):
+        denoise_files([Path("white.png")], Path("out.png"), **options)
+    assert not Path("out.png").exists()

@@ -100,6 +100,8 @@ def _check_targets(jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool) 
             if not (folder.is_dir() and os.access(folder, os.W_OK)):
                 raise InputError(f"{target}: {folder} is not a folder that can be written to")
             written.add(real)
+    for taken in written & {parent for path in written for parent in path.parents}:
+        raise InputError(f"{taken}: would be both an output and the folder of another")
 
 
 def plan_jobs(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grainlab.checks import InputError
+from grainlab.checks import InputError, unknown
 from grainlab.denoising.restorers.arrays import Restorer, restore_page
 from grainlab.images import tiff
 from grainlab.images.batch import Job, Output
@@ -40,8 +40,9 @@ def plan_outputs(
     """What to write for each input, for `plan_jobs`."""
     if suffix is not None:
         suffix = "." + suffix.lower().lstrip(".")
-        format_ = format_of(Path("--format").with_suffix(suffix))
-        if FORMATS.get(out.suffix.lower(), format_) != format_:
+        if suffix not in FORMATS:
+            raise unknown("format", suffix[1:], (name[1:] for name in FORMATS))
+        if FORMATS.get(out.suffix.lower(), FORMATS[suffix]) != FORMATS[suffix]:
             raise InputError(f"{out}: the name disagrees with --format {suffix[1:]}")
     outputs = {"result": Output(out, suffix=suffix)}
     if mask:
@@ -60,14 +61,23 @@ def _refuse_lossy(mask: Path) -> None:
 def check_mask(mask: Path) -> None:
     """Refuse a mask file that cannot be used, before any work."""
     _refuse_lossy(mask)
-    next(read_pages(mask))
+    if all(_marked(page).all() for page in read_pages(mask)):
+        raise InputError(f"{mask}: marks every pixel; good pixels must be 0 or transparent")
+
+
+def _marked(page: Page) -> np.ndarray:
+    """The pixels that are stored as non-zero, or that are painted on a transparent layer."""
+    marked = np.atleast_3d(tiff.as_stored(page).colours.any(axis=2))
+    if page.pixels.size == page.colours.size or (painted := page.pixels[..., -1:] != 0).all():
+        return marked
+    return marked & painted if (marked & painted).any() else painted
 
 
 def _bad_pixels(mask: Path | None, n_pages: int) -> Iterator[np.ndarray | None]:
-    """Each page's known bad pixels: those that the mask file stores as non-zero."""
+    """Each page's known bad pixels."""
     if mask is None:
         return itertools.repeat(None)
-    pages = (np.atleast_3d(tiff.as_stored(page).colours.any(axis=2)) for page in read_pages(mask))
+    pages = map(_marked, read_pages(mask))
     if (own := read_header(mask).n_pages) not in (1, n_pages):
         raise InputError(f"the mask {mask} has {own} pages; it needs one, or one for each page")
     return pages if own > 1 else itertools.repeat(next(pages))

@@ -43,8 +43,12 @@ def plan_outputs(
     if not labels.is_dir() and labels.suffix.lower() in FORMATS.keys() - _EXACT:
         raise InputError(f"{labels}: labels are written as .png or .tif, which keep them exact")
     byte, real = np.dtype(np.uint8), np.dtype(np.float32)
-    # Asking for alpha narrows the formats in a folder to those two.
-    outputs = {"labels": Output(labels, lambda h: replace(h, dtype=byte, space="grey", alpha=True))}
+    # Asking for alpha narrows the formats in a folder to those two, as a stack does anyway.
+    outputs = {
+        "labels": Output(
+            labels, lambda h: replace(h, dtype=byte, space="grey", alpha=h.n_pages == 1)
+        )
+    }
     if overlay:
         outputs["overlay"] = Output(
             overlay, lambda h: replace(h, dtype=byte, space="rgb", alpha=False)

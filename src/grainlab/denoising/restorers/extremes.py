@@ -38,6 +38,9 @@ def find_salt_and_pepper(image: np.ndarray) -> np.ndarray:
     paper = int(np.argmax(shares))
     if shares[paper] > max(0.6, 3 * densities[paper]) and not densities[1 - paper]:
         return mask  # Specks of paper inside the marks of a clean page are part of the marks.
+    if two_level and densities[paper] > 0.97 * shares[paper] and densities[1 - paper]:
+        # Thin print has no solid ink in which to count specks, and not all the paper is noise.
+        densities[paper] = densities[1 - paper]
     if not 0 < sum(densities) < 0.99:
         return mask
     for side, kinds, density in zip(sides, contexts, densities, strict=True):
