@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench_sweep import usual_trial_s
 from harness import Comparison, seconds
-from loky import cpu_count
+from joblib import cpu_count
 from wide.commands import Folder
 from wide.jobs import job
 from wide.peers import PEERS

@@ -7,8 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 
-from loky import ProcessPoolExecutor
-from loky.process_executor import BrokenProcessPool
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from grainlab.lab import worker
 from grainlab.lab.worker import Job, Result

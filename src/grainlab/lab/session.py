@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
-from loky import cpu_count
+from joblib import cpu_count
 from tqdm import tqdm
 
 from grainlab.checks import Count, InputError, check_value

@@ -3,7 +3,7 @@
 import itertools
 import math
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,9 @@ from matplotlib.ticker import MaxNLocator
 
 from grainlab.report import samples, spec, text
 from grainlab.report import statistics as st
+from grainlab.report.samples import Pictures
+from grainlab.report.spec import Curves
 from grainlab.report.tables import split
-
-Curves = dict[str, list[tuple[int, float]]]
-Pictures = Callable[[str], bytes | None]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; markers tell the rest apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6D31")

@@ -14,9 +14,10 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from grainlab.report import claims, figures, formats, spec
+from grainlab.report import claims, formats, spec
 from grainlab.report import record as records
 from grainlab.report import statistics as st
+from grainlab.report.samples import Pictures
 from grainlab.report.tables import Table, averaged_over, build_table
 from grainlab.report.text import for_markdown
 
@@ -34,7 +35,7 @@ class Report:
     files: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     main: tuple[str, Table] | None = None
-    curves: figures.Curves = field(default_factory=dict)
+    curves: spec.Curves = field(default_factory=dict)
 
     @property
     def complete(self) -> bool:
@@ -46,7 +47,7 @@ def write_report(
     folder: Path,
     record: records.Record,
     trials: pd.DataFrame,
-    pictures: figures.Pictures,
+    pictures: Pictures,
     attachments: dict[str, str] | None = None,
 ) -> Report:
     """Replace a folder's report. Files that grainlab did not write are left alone.
@@ -91,7 +92,7 @@ class _Page:
     draft: Path
     record: records.Record
     report: Report
-    pictures: figures.Pictures
+    pictures: Pictures
 
     def render(self) -> str:
         shown, trials, layout = self.record.presentation, self.report.trials, self.record.layout
@@ -167,6 +168,9 @@ class _Page:
         return f"## {for_markdown(title)}\n\n{self._files(item.name, table, item.note)}"
 
     def _figure(self, item: spec.Item) -> str:
+        # Matplotlib is slow to import, and a wrong call or an unchanged report needs none of it.
+        from grainlab.report import figures
+
         title, path = for_markdown(item.title or item.name), self.draft / f"{item.name}.png"
         trials, layout, notes = self.report.trials, self.record.layout, [item.note.strip()]
         try:

@@ -1,7 +1,7 @@
 """Which trials a montage shows, and how their pictures are stored."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from grainlab.report import spec
 from grainlab.report.text import plain
 
 Row = Mapping[str, Any]
+Pictures = Callable[[str], bytes | None]
 
 _MAX_ROWS = 12
 

@@ -15,6 +15,7 @@ def _as_list(value: Any) -> list[Any]:
 Keys = Annotated[list[str], BeforeValidator(_as_list)]
 Where = dict[str, Annotated[list[Any], BeforeValidator(_as_list)]]
 Records = list[dict[str, Any]]
+Curves = dict[str, list[tuple[int, float]]]
 
 
 class Strict(BaseModel):

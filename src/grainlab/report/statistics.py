@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from grainlab.report.text import plain
 
@@ -104,7 +104,7 @@ def rank_correlation(ours: Sequence[float], printed: Sequence[float]) -> float:
     pairs = pd.DataFrame({"ours": list(ours), "printed": list(printed)}, dtype=float).dropna()
     if len(pairs) < 3 or pairs.nunique().min() < 2:
         return math.nan
-    return float(stats.spearmanr(pairs["ours"], pairs["printed"]).statistic)
+    return float(pairs.corr("spearman").iloc[0, 1])
 
 
 def differences(first: Any, second: Any) -> np.ndarray:
@@ -123,5 +123,5 @@ def mean_and_spread(values: np.ndarray) -> tuple[float, float]:
 def paired_interval(gaps: np.ndarray) -> tuple[float, float, float]:
     """The mean of paired differences and its 95% Student's t interval."""
     mean, spread = mean_and_spread(gaps)
-    half = float(stats.t.ppf(0.975, gaps.size - 1)) * spread / math.sqrt(gaps.size)
+    half = float(special.stdtrit(gaps.size - 1, 0.975)) * spread / math.sqrt(gaps.size)
     return mean, mean - half, mean + half

@@ -14,8 +14,7 @@ import yaml
 from grainlab.lab.config import bare, option_label
 from grainlab.lab.search.space import Search
 from grainlab.report import text
-from grainlab.report.figures import Curves
-from grainlab.report.spec import Layout, Presentation
+from grainlab.report.spec import Curves, Layout, Presentation
 from grainlab.report.statistics import direction
 
 
