@@ -2,10 +2,10 @@
 seed: 0
 start: null  # random weights; or `packaged`, or a weights.onnx
 device: auto  # cuda where there is one, or else cpu
-steps: 36000
+steps: 45000
 batch: 12
 crop: 48
-scenes: 4500  # noisy examples, made once, from which the crops are cut
+scenes: 4950  # noisy examples, made once, from which the crops are cut
 rate: 0.0015
 weight_decay: 0.05
 save_every: 1000  # steps between checkpoints

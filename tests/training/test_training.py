@@ -100,9 +100,10 @@ def test_the_rate_ramps_holds_and_falls():
 
 
 def test_a_resumed_run_learns_and_equals_an_unbroken_one(pictures, pool, tmp_path):
-    recipe = read_recipe("network", [*TINY, "steps=60", "save_every=30", "rate=0.01"])
+    recipe = read_recipe("network", [*TINY, "steps=60", "save_every=30", "rate=0.005"])
     whole = Trainer(recipe, tmp_path / "whole.pt")
-    batch = draw_batch(pool, 64, 32)
+    own = example_pool(pictures, count=recipe.scenes, side=128, seed=0, device=pool.device)
+    batch = draw_batch(own, 256, 16)
     before = loss(whole.network, *batch).item()
     list(whole.rounds(pictures))
     assert loss(whole.network, *batch).item() < before - 0.02

@@ -19,13 +19,15 @@ from grainlab.training.recipe import Recipe
 from grainlab.training.validation import validate
 
 _ERROR_FLOOR = 2 / 255**2  # Keeps nearly perfect crops from taking over the gradient.
+_CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def loss(network: Network, evidence: Tensor, clean: Tensor) -> Tensor:
     """The log of each crop's squared error, as in PSNR, plus cross-entropy on the mask."""
     image, holes = evidence[:, :1], evidence[:, 1:2]
     corrupt = torch.maximum((image != clean).float(), holes)
-    with torch.autocast(clean.device.type, torch.bfloat16):
+    # Without hardware for it, bfloat16 is far slower than float32.
+    with torch.autocast(clean.device.type, torch.bfloat16, clean.is_cuda or _CPU_HAS_BFLOAT16):
         odds, estimate = network(evidence)
     error = (estimate - clean).square().mean((1, 2, 3))
     return (error / _ERROR_FLOOR).log1p().mean() + binary_cross_entropy_with_logits(odds, corrupt)
@@ -35,25 +37,6 @@ def rate_at(step: int, recipe: Recipe) -> float:
     """The learning rate: a short ramp, a plateau, then a straight fall over the last 60%."""
     ramp = (step + 1) / min(200, recipe.steps / 10)
     return recipe.rate * min(ramp, 1, (1 - step / recipe.steps) / 0.6)
-
-
-def _as_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """Record a step as one CUDA graph, since launching its kernels takes longer than they run."""
-    stream = torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(3):
-            step()
-    torch.cuda.current_stream().wait_stream(stream)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        result = step()
-
-    def replay() -> Tensor:
-        graph.replay()
-        return result
-
-    return replay
 
 
 class Trainer:
@@ -77,8 +60,7 @@ class Trainer:
             self.history = saved["history"]
             self.network.load_state_dict(saved["network"])
             for optimiser, state in zip(self.optimisers, saved["optimisers"], strict=True):
-                # Only the moments: the groups hold settings that belong to the saving device.
-                optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+                optimiser.load_state_dict(state)
         elif recipe.first_weights:
             load_weights(self.network, recipe.first_weights)
 
@@ -96,15 +78,16 @@ class Trainer:
         recipe = self.recipe
         if self.step >= recipe.steps:
             return
-        rate = torch.zeros((), device=self.device)
-        advance = self._stepper(photographs, rate)
+        side = max(2 * recipe.crop, 128)
+        pool = example_pool(
+            photographs, count=recipe.scenes, side=side, seed=recipe.seed, device=self.device
+        )
         while (first := self.step) < recipe.steps:
             last = min(first + recipe.save_every, recipe.steps)
             torch.manual_seed(np.random.SeedSequence([recipe.seed, first]).generate_state(1)[0])
             total = torch.zeros((), device=self.device)
             for step in range(first, last):
-                rate.fill_(rate_at(step, recipe))
-                total += advance()
+                total += self._advance(pool, rate_at(step, recipe))
                 progress(step + 1)
             if not math.isfinite(mean := total.item() / (last - first)):
                 raise InputError(f"training diverged after step {first}; lower rate={recipe.rate}")
@@ -112,34 +95,23 @@ class Trainer:
             self._save()
             yield self.history[-1]
 
-    def _stepper(self, photographs: Sequence[Image.Image], rate: Tensor) -> Callable[[], Tensor]:
-        recipe, on_gpu = self.recipe, self.device.type == "cuda"
-        side = max(2 * recipe.crop, 128)
-        pool = example_pool(
-            photographs, count=recipe.scenes, side=side, seed=recipe.seed, device=self.device
-        )
+    def _advance(self, pool: Tensor, rate: float) -> Tensor:
+        """Take one step, and return its loss."""
+        self.network.zero_grad()
+        value = loss(self.network, *draw_batch(pool, self.recipe.batch, self.recipe.crop))
+        value.backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate
-        torch.backends.cudnn.benchmark = True
-        measure = torch.compile(loss, disable=not on_gpu)
-
-        def step() -> Tensor:
-            self.network.zero_grad()
-            value = measure(self.network, *draw_batch(pool, recipe.batch, recipe.crop))
-            value.backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-            for optimiser in self.optimisers:
-                optimiser.step()
-            return value.detach()
-
-        return _as_graph(step) if on_gpu else step
+            optimiser.step()
+        return value.detach()
 
     def _save(self) -> None:
         state = {
             "history": self.history,
             "network": self.network.state_dict(),
-            "optimisers": [optimiser.state_dict()["state"] for optimiser in self.optimisers],
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
         }
         torch.save(state, unfinished := self.checkpoint.with_suffix(".part"))
         unfinished.replace(self.checkpoint)

@@ -16,7 +16,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    x = x.bfloat16()
+    x = x.bfloat16() if x.is_cuda else x
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(
@@ -29,7 +29,7 @@ class _Muon(torch.optim.Optimizer):
     """Momentum with orthogonalised updates (Jordan et al., 2024).
 
     PyTorch's own takes no convolution kernels. Here the kernels of one shape form a group that
-    is updated as one stack, and the rate is a tensor, so a step can be replayed as a CUDA graph.
+    is updated as one stack.
     """
 
     @torch.no_grad()
@@ -51,15 +51,14 @@ class _Muon(torch.optim.Optimizer):
 
 
 def optimisers(network: Network, *, weight_decay: float) -> list[torch.optim.Optimizer]:
-    """Optimisers that cover the network between them. Their rates are tensors set to 0."""
+    """Optimisers that cover the network between them. The caller sets their rates at each step."""
     by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
     others: list[Tensor] = []
     for name, weight in network.named_parameters():
         inner = name.startswith("body") and weight.ndim == 4
         (by_shape[weight.shape] if inner else others).append(weight)
-    rate = torch.zeros((), device=others[0].device)
     groups = [{"params": kernels} for kernels in by_shape.values()]
     return [
-        _Muon(groups, {"lr": rate, "weight_decay": weight_decay}),
-        torch.optim.AdamW(others, rate, (0.9, 0.99), weight_decay=0.01, capturable=rate.is_cuda),
+        _Muon(groups, {"lr": 0.0, "weight_decay": weight_decay}),
+        torch.optim.AdamW(others, 0.0, (0.9, 0.99), weight_decay=0.01),
     ]

@@ -29,7 +29,7 @@ def _photograph(
 def scene(photographs: Sequence[Image.Image], side: int, rng: np.random.Generator) -> np.ndarray:
     """One 8-bit RGB scene: a photograph, dead leaves or a drawing, as a camera might save it."""
     pixels = (_photograph if rng.random() < 0.5 else dead_leaves)(photographs, side, rng)
-    if rng.random() < 0.1:
+    if rng.random() < 0.18:
         pixels = drawing(pixels, rng)
     picture = Image.fromarray(np.rint(pixels * 255).astype(np.uint8))
     if rng.random() < 0.15:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import loky
+import joblib
 import numpy as np
 
 from grainlab.checks import InputError
@@ -23,7 +23,7 @@ _MARGIN = 32
 
 def _threads() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdigit() else loky.cpu_count(only_physical_cores=True)
+    return int(limit) if limit.isdigit() else joblib.cpu_count(only_physical_cores=True)
 
 
 @functools.lru_cache(maxsize=2)

@@ -9,8 +9,9 @@ from grainlab.denoising.restorers.fast import FAST
 _LEAST_SIDE = 16
 _LEAST_CONTRAST = 0.1  # Of the range. The network knows detail no finer than about 8 bits.
 _LEAST_ERROR = 0.15  # Of the range. Values drawn from all of it are off by a quarter or more.
-_SPARSE, _DENSE = 0.01, 0.2
+_SPARSE, _DENSE, _DENSEST = 0.01, 0.2, 0.75
 _MOSTLY = 0.9
+_HALF_LEVEL = 0.501 / 255
 
 
 def _sample(values: np.ndarray) -> np.ndarray:
@@ -34,23 +35,45 @@ def _are_spots(errors: np.ndarray, mask: np.ndarray) -> bool:
     """Whether many flagged values are faint or clumped, as a sensor's spots are."""
     share = mask.mean()
     clumped = (mask[:, 1:] & mask[:, :-1]).mean() / share > 2 * share + 0.1
-    return bool(_SPARSE <= share < _DENSE and (clumped or np.abs(errors).mean() < _LEAST_ERROR))
+    return bool(_SPARSE <= share < _DENSE and (clumped or errors.mean() < _LEAST_ERROR))
+
+
+def _verdict(
+    probability: np.ndarray, flagged: np.ndarray, extreme: np.ndarray, errors: np.ndarray
+) -> np.ndarray:
+    """Join the network's probabilities with the mask of `fast`."""
+    likely = probability > 0.5
+    if extreme[flagged].mean() > _MOSTLY:
+        # Salt and pepper leave little doubt, so the network may only add extremes to the mask.
+        return flagged | (extreme & likely)
+    if flagged.mean() < _SPARSE:
+        # A few faint oddities may well be true detail.
+        likely &= (probability > _MOSTLY) | (errors > _LEAST_ERROR)
+    elif flagged.mean() > _DENSE / 2:
+        # Among many impulses, one left in costs more than a clean pixel nudged.
+        likely = probability > 0.3
+    # Without salt and pepper, black and white that `fast` kept are ink and paper.
+    return likely & (flagged | ~extreme)
 
 
 def _restore(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    repaired, mask = FAST.restore(image, missing)
-    if not _suits_network(image, repaired, mask) or _are_spots(image[mask] - repaired[mask], mask):
-        return repaired, mask
-    probability, estimate = network.predict(image, missing, opinion=(repaired, mask))
-    extreme = (image == image.min()) | (image == image.max())
-    if extreme[mask].mean() > _MOSTLY:
-        # Salt and pepper leave little doubt, so the network may only add extremes to the mask.
-        mask = mask | (extreme & (probability > 0.5))
-    else:
-        # A few odd pixels may well be true detail.
-        mask = probability > (0.5 if mask.mean() >= _SPARSE else _MOSTLY)
+    repaired, flagged = FAST.restore(image, missing)
+    if not _suits_network(image, repaired, flagged):
+        return repaired, flagged
+    errors = np.abs(image - repaired)
+    if _are_spots(errors[flagged], flagged):
+        return repaired, flagged
+    probability, estimate = network.predict(image, missing, opinion=(repaired, flagged))
+    if flagged.mean() > _DENSEST and image.shape[2] != 3:
+        # With so little to work from, the two fills are equally good and their mean is better.
+        estimate = (estimate + repaired) / 2
+    ends = image.min(), image.max()
+    mask = _verdict(probability, flagged, np.isin(image, ends), errors)
+    # The network hedges, which would leave faint specks in true black and white.
+    in_paper = np.abs(repaired - np.mean(ends)) > np.ptp(ends) / 2 - _HALF_LEVEL
+    estimate = np.where(flagged & in_paper & (probability > _MOSTLY), repaired, estimate)
     # A change that 8 bits would round away is made at no depth, so that all depths agree.
-    mask &= np.abs(estimate - image) > 0.501 / 255
+    mask &= np.abs(estimate - image) > _HALF_LEVEL
     return np.where(mask | missing, estimate, image), mask
 
 
