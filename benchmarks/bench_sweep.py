@@ -64,7 +64,7 @@ def comparisons() -> Iterator[Comparison]:
             "`hydra --multirun` with MLflow's fluent calls",
             usual_trial_s(folder),
             10,
-            f"from sweeps of {OURS[0]} and {OURS[1]:,} trials; the peer's {USUAL[0]} and {USUAL[1]}",
+            f"from sweeps of {OURS[0]} and {OURS[1]:,} trials; peer {USUAL[0]} and {USUAL[1]}",
         )
         yield Comparison("A 10,000-trial grid starts work", _first_result_s(folder), "limit", 10, 1)
         yield Comparison(
