@@ -46,15 +46,10 @@ def test_auto_beats_fast(corrupt, density, gain, rng):
 @pytest.mark.parametrize(
     ("corrupt", "density", "floor"),
     [
-        (noise.salt_pepper, 0.1, 40.2),
-        pytest.param(
-            noise.salt_pepper,
-            0.9,
-            24.0,
-            marks=pytest.mark.xfail(reason="scores 23.9 dB", strict=True),
-        ),
-        (noise.random_valued, 0.2, 32.4),
-        (noise.random_valued, 0.6, 24.2),
+        (noise.salt_pepper, 0.1, 42.0),
+        (noise.salt_pepper, 0.9, 24.0),
+        (noise.random_valued, 0.2, 34.5),
+        (noise.random_valued, 0.6, 26.0),
     ],
 )
 def test_set12_stays_above_its_floor(corrupt, density, floor, set12, rng):

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from grainlab.checks import Window, checked
-from grainlab.denoising.filters.neighbours import median_of_unmasked, reduce_unmasked
+from grainlab.denoising.filters.neighbours import fill_from_unmasked
 from grainlab.windows import mirrored
 
 
@@ -24,11 +24,8 @@ def repair(image: np.ndarray, mask: np.ndarray, *, max_size: Window = 39) -> np.
     """Replace each masked pixel by the median of its settled window."""
     padded = np.ascontiguousarray(mirrored(image, max_size))
     sizes, _ = _settle(padded, max_size // 2, np.array(mask, order="C"))
-    restored, none = np.array(image, np.float64), np.zeros(image.shape, bool)
-    for size in np.unique(sizes[mask]).tolist():
-        chosen = mask & (sizes == size)
-        restored[chosen] = reduce_unmasked(image, none, chosen, size, median_of_unmasked)
-    return restored
+    sizes *= mask
+    return fill_from_unmasked(image, np.zeros(image.shape, bool), sizes, max(sizes.max(), 1))[0]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -38,7 +35,7 @@ def _settle(padded: np.ndarray, reach: int, wanted: np.ndarray) -> tuple[np.ndar
     The median is an extreme exactly when over half the window is, so counting replaces sorting.
     """
     shape = (padded.shape[0] - 2 * reach, padded.shape[1] - 2 * reach)
-    sizes, impulse = np.full(shape, 2 * reach + 1), np.ones(shape, np.bool_)
+    sizes, impulse = np.full(shape, 2 * reach + 1, np.int32), np.ones(shape, np.bool_)
     for row, column in np.ndindex(shape):
         if not wanted[row, column]:
             continue

@@ -1,15 +1,13 @@
 """Filters that read only the unflagged pixels of a window."""
 
-from collections.abc import Callable, Iterator
-
+import numba
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from grainlab.checks import Window, checked
 from grainlab.windows import mirrored
 
-_BATCH_VALUES = 2**20
+_FEW = 25
 
 
 @checked
@@ -27,44 +25,72 @@ def growing_median(
     >>> growing_median(image, image == 1).round(2)
     array([[0.2, 0.2, 0.3, 0.4, 0.4]])
     """
-    restored, left = np.array(image, np.float64), np.array(mask)
-    for side, chosen in smallest_windows(mask, size, max(size, max_size)):
-        restored[chosen] = reduce_unmasked(image, mask, chosen, side, median_of_unmasked)
-        left &= ~chosen
+    restored, left = fill_from_unmasked(image, mask, mask * size, max(size, max_size))
     copy_nearest(restored, left)
     return restored
 
 
-def smallest_windows(
-    mask: np.ndarray, size: int, max_size: int
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each window size, and the masked pixels for which it is the first to hold an unmasked one."""
-    if mask.all():
-        return
-    needed = np.maximum(2 * ndimage.distance_transform_cdt(mask) + 1, size) * mask
-    for side in range(size, min(max_size, needed.max()) + 1, 2):
-        yield side, needed == side
+def fill_from_unmasked(
+    image: np.ndarray, mask: np.ndarray, sizes: np.ndarray, max_size: int, *, riesz: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Replace pixels by the median, or the Riesz mean, of the unmasked pixels in their windows.
+
+    `sizes` gives each pixel's first window, or 0 to keep the pixel. A window with no unmasked
+    pixel grows, up to `max_size`.
+
+    Returns
+    -------
+    restored, left
+        `left` marks the pixels that no window could fill. They keep their values.
+    """
+    restored, left = np.array(image, np.float64, order="C"), np.zeros(image.shape, bool)
+    known = np.ascontiguousarray(mirrored(np.where(mask, np.nan, image), max_size))
+    _fill(known, np.ascontiguousarray(sizes, np.int32), max_size // 2, riesz, restored, left)
+    return restored, left
 
 
-def reduce_unmasked(
-    image: np.ndarray,
-    mask: np.ndarray,
-    chosen: np.ndarray,
-    size: int,
-    reduce: Callable[[np.ndarray], np.ndarray],
-) -> np.ndarray:
-    """Reduce the `chosen` pixels' windows, given as rows in which masked values are NaN."""
-    windows = sliding_window_view(mirrored(np.where(mask, np.nan, image), size), (size, size))
-    places = np.argwhere(chosen)
-    batches = np.array_split(places, len(places) * size**2 // _BATCH_VALUES + 1)
-    return np.concatenate([reduce(windows[*batch.T].reshape(-1, size**2)) for batch in batches])
+@numba.njit(cache=True, nogil=True)
+def _fill(
+    known: np.ndarray,
+    sizes: np.ndarray,
+    reach: int,
+    riesz: bool,
+    restored: np.ndarray,
+    left: np.ndarray,
+) -> None:
+    values = np.empty((2 * reach + 1) ** 2)
+    for row, column in np.ndindex(sizes.shape):
+        if not sizes[row, column]:
+            continue
+        count, radius, total, weights = 0, sizes[row, column] // 2, 0.0, 0.0
+        first = radius
+        while not count and radius <= reach:
+            for dy in range(-radius, radius + 1):
+                # A grown window's inside is known to be empty, so only its rim is read.
+                step = 1 if radius == first or abs(dy) == radius else 2 * radius
+                for dx in range(-radius, radius + 1, step):
+                    values[count] = value = known[row + reach + dy, column + reach + dx]
+                    count += value == value
+                    if riesz and value == value:
+                        weight = 1 / (1 + abs(dy) + abs(dx)) ** 2
+                        total, weights = total + weight * value, weights + weight
+            radius += 1
+        left[row, column] = not count
+        if count:
+            restored[row, column] = total / weights if riesz else _median(values, count)
 
 
-def median_of_unmasked(windows: np.ndarray) -> np.ndarray:
-    """`numpy.nanmedian` of each row, without its detour through masked arrays."""
-    ordered, rows = np.sort(windows), np.arange(len(windows))
-    count = np.count_nonzero(~np.isnan(ordered), axis=1)
-    return (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2
+@numba.njit(inline="always")
+def _median(values: np.ndarray, count: int) -> float:
+    if count > _FEW:
+        return np.median(values[:count])
+    # An insertion sort without branches, which noise would make unpredictable.
+    for end in range(1, count):
+        moving = values[end]
+        for place in range(end):
+            values[place], moving = min(values[place], moving), max(values[place], moving)
+        values[end] = moving
+    return (values[(count - 1) // 2] + values[count // 2]) / 2
 
 
 def copy_nearest(image: np.ndarray, mask: np.ndarray) -> None:

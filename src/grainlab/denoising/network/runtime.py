@@ -12,13 +12,15 @@ import joblib
 import numpy as np
 
 from grainlab.checks import InputError
-from grainlab.denoising.network.evidence import Opinion, gather
+from grainlab.denoising.network.evidence import PLANES, Opinion, gather
+from grainlab.windows import window_min
 
 WEIGHTS = Path(__file__).with_name("weights.onnx")
 
 STRIDE = 8  # Of the coarsest level. Tiles start on its grid, so that they agree where they meet.
 _TILE = 640
 _MARGIN = 32
+_WIDEST_HOLE = 13
 
 
 def _threads() -> int:
@@ -103,5 +105,9 @@ def predict(
         for down, across in itertools.product(*(_spans(side, tile) for side in image.shape[:2])):
             read, write, within = zip(down, across, strict=True)
             result[:, *write, c] = _run(session, evidence[:, *read])[:, *within]
+        if known_bad[..., c].any():
+            # It never trained on wide holes, and drifts deep inside one.
+            deep = window_min(known_bad[..., c], _WIDEST_HOLE) > 0
+            result[1, ..., c][deep] = evidence[PLANES.index("guess")][deep]
     probability, estimate = result.clip(0, 1, out=result).reshape(2, *image.shape)
     return probability, estimate

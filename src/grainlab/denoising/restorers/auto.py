@@ -9,7 +9,7 @@ from grainlab.denoising.restorers.fast import FAST
 _LEAST_SIDE = 16
 _LEAST_CONTRAST = 0.1  # Of the range. The network knows detail no finer than about 8 bits.
 _LEAST_ERROR = 0.15  # Of the range. Values drawn from all of it are off by a quarter or more.
-_SPARSE, _DENSE, _DENSEST = 0.01, 0.2, 0.75
+_SPARSE, _DENSE = 0.01, 0.2
 _MOSTLY = 0.9
 _HALF_LEVEL = 0.501 / 255
 
@@ -51,7 +51,7 @@ def _verdict(
         likely &= (probability > _MOSTLY) | (errors > _LEAST_ERROR)
     elif flagged.mean() > _DENSE / 2:
         # Among many impulses, one left in costs more than a clean pixel nudged.
-        likely = probability > 0.3
+        likely = probability > 0.2
     # Without salt and pepper, black and white that `fast` kept are ink and paper.
     return likely & (flagged | ~extreme)
 
@@ -64,9 +64,6 @@ def _restore(image: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.nda
     if _are_spots(errors[flagged], flagged):
         return repaired, flagged
     probability, estimate = network.predict(image, missing, opinion=(repaired, flagged))
-    if flagged.mean() > _DENSEST and image.shape[2] != 3:
-        # With so little to work from, the two fills are equally good and their mean is better.
-        estimate = (estimate + repaired) / 2
     ends = image.min(), image.max()
     mask = _verdict(probability, flagged, np.isin(image, ends), errors)
     # The network hedges, which would leave faint specks in true black and white.
@@ -85,9 +82,16 @@ def _fill(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 AUTO = Restorer(_restore, _fill)
 
 
+# A sweep calls `detect` and then `fill`, and its time must be that of one restoration.
+_detected: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+
+
 def detect(image: np.ndarray) -> np.ndarray:
     """Flag the corrupt pixels of a 2-D image."""
-    return _restore(image[..., None], np.zeros((*image.shape, 1), bool))[1][..., 0]
+    planes = image[..., None].copy()
+    restored, mask = _restore(planes, np.zeros(planes.shape, bool))
+    _detected[:] = [(planes, restored, mask)]
+    return mask[..., 0].copy()
 
 
 def fill(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -97,5 +101,7 @@ def fill(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     pixel counts towards its own replacement. Under any other mask, no masked value is used.
     """
     planes, holes = image[..., None], mask[..., None]
-    restored, own = _restore(planes, np.zeros_like(holes))
+    if not (_detected and np.array_equal(_detected[0][0], planes)):
+        detect(image)
+    _, restored, own = _detected.pop()
     return (restored if np.array_equal(own, holes) else _fill(planes, holes))[..., 0]
