@@ -103,13 +103,13 @@ figures:
     rows: method
 
 claims:
-  - says: On salt and pepper, `fast` is within 0.5 dB of biharmonic inpainting with the true mask.
+  - says: On salt and pepper, fast is within 0.5 dB of biharmonic inpainting with the true mask.
     where: *salt
     per: noise.density
     better: {method: fast}
     than: {method: true mask + biharmonic}
     slack: 0.5
-  - says: On random values, `fast` is at least 3 dB above every plain median.
+  - says: On random values, fast is at least 3 dB above every plain median.
     where: *random
     per: noise.density
     better: {method: fast}

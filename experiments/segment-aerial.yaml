@@ -98,7 +98,7 @@ claims:
     better: *kernel
     than: *weighted
   - section: ours
-    says: "`auto` keeps fine texture at least as well as KWFLICM."
+    says: "auto keeps fine texture at least as well as KWFLICM."
     <<: *each
     better: {segmenter: auto}
     than: *weighted

@@ -3,7 +3,7 @@ reproduce: true
 about: |
   Two photographs are split into two classes. `astronaut` stands in for the paper's Lena and `china`
   for its photographer. The reference is FCM of the clean image, and `majority` is the accuracy of
-  guessing its largest class.
+  guessing its largest class. `china` is by danielbuechele on Flickr (CC BY 2.0), cropped and made grey.
 
 settings:
   segmenter: kssfcm_s

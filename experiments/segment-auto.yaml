@@ -62,7 +62,7 @@ figures:
     rows: segmenter
 
 claims:
-  - says: On average `auto` makes at most half the errors of the better rival.
+  - says: On average auto makes at most half the errors of the better rival.
     <<: &half
       metric: misclassified
       better: &auto {segmenter: auto}

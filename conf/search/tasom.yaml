@@ -21,8 +21,9 @@ space:
 
 metric: psnr
 validation: chelsea
-population: 12
-generations: 6
+repeats: 2
+population: 16
+generations: 8
 select: {_target_: deap.tools.selTournament, tournsize: 3}
 mate: {_target_: deap.tools.cxUniform, indpb: 0.5}
 mutate: {_target_: deap.tools.mutGaussian, mu: 0, sigma: 0.2, indpb: 0.4}

@@ -1,11 +1,11 @@
 settings:
   classifier: tasom
   protocol: paper
-  classifier.max_neurons: 126
+  classifier.max_neurons: 200
   classifier.initial_neurons: 8
-  classifier.k: 51
-  classifier.duw: 0.01
-  classifier.dwd: 0.000355
-  classifier.s_f: 0.581
-  classifier.s_g: 1.43
-  classifier.epochs: 7
+  classifier.k: 42
+  classifier.duw: 0.201
+  classifier.dwd: 0.00462
+  classifier.s_f: 0.384
+  classifier.s_g: 1.67
+  classifier.epochs: 15

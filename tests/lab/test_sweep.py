@@ -1,7 +1,9 @@
+import contextlib
 import json
 import shutil
 import sqlite3
 import tracemalloc
+from concurrent.futures import Future
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +11,11 @@ import pytest
 
 import grainlab
 from grainlab.lab import catalog, commands
+from grainlab.lab.executors import Pool
 from grainlab.lab.request import Request
+from grainlab.lab.runner import Runner
+from grainlab.lab.store import Store
+from grainlab.lab.worker import Result
 
 
 def test_only_missing_trials_are_computed_and_filters_share_a_training(project):
@@ -58,7 +64,8 @@ def test_a_change_of_image_code_or_data_file_is_never_answered_from_the_store(pr
     project.write("level.txt", "0.3")
     project.write(
         "mine.py",
-        "from pathlib import Path\n"
+        "from concurrent.futures import Future
+from pathlib import Path\n"
         "def fill(image, mask, table):\n"
         "    from lib import levels\n"
         "    return image * 0 + float(Path(table).read_text()) * levels.GAIN\n",
@@ -233,3 +240,16 @@ def test_a_method_that_returns_the_wrong_kind_of_thing_fails(project):
     errors = project.run("classifier=scores,line,extremes")["error"]
     for error, cause in zip(errors, ["boolean mask", "must predict 0", "is NaN"], strict=True):
         assert cause in error
+
+
+def test_jobs_that_all_end_at_once_do_not_end_the_sweep(project):
+    def instantly(job):
+        future = Future()
+        future.set_result([Result(key, "ok", {}) for key in job.configs])
+        return future
+
+    (sweep,) = commands.plan_experiments([], Request([*project.BASE, "seed=range(7)"]))
+    with contextlib.closing(Store(Path("out"))) as store:
+        runner = Runner(store, "command", lambda emit: Pool(instantly, lambda: 1))
+        runner.compute(sweep.plan)
+        assert runner.remaining(sweep.plan).trials == 0

@@ -39,7 +39,7 @@ def train(
         raise InputError(f"--out must be a folder, and {out} is a file")
     recipe = read_recipe(chosen, overrides)
     if not all(importlib.util.find_spec(package) for package in ("torch", "onnx")):
-        raise InputError("training needs PyTorch and ONNX: pip install 'grainlab[train]'")
+        raise InputError("training needs PyTorch and ONNX: install grainlab's `train` extra")
     from grainlab.training import run
 
     with tqdm(total=recipe.steps, unit="step", disable=None, delay=1) as bar:

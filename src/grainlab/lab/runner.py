@@ -78,8 +78,10 @@ class Runner:
         jobs, waiting = self._missing(plan, redo), deque[_Work]()
         running: dict[Future[list[Result]], _Work] = {}
         unsaved: set[str] = set()
-        waiting.extend(itertools.islice(jobs, 1))
-        while waiting or running:
+        while True:
+            waiting.extend(itertools.islice(jobs, 0 if waiting else 1))
+            if not (waiting or running):
+                return
             pool = self.pool(self._inbox.put)
             width = pool.width()
             # One job waits behind each running one, so no worker idles while the driver writes.
