@@ -64,8 +64,7 @@ def test_a_change_of_image_code_or_data_file_is_never_answered_from_the_store(pr
     project.write("level.txt", "0.3")
     project.write(
         "mine.py",
-        "from concurrent.futures import Future
-from pathlib import Path\n"
+        "from pathlib import Path\n"
         "def fill(image, mask, table):\n"
         "    from lib import levels\n"
         "    return image * 0 + float(Path(table).read_text()) * levels.GAIN\n",
