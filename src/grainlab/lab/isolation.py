@@ -71,4 +71,8 @@ def stop(command: str) -> None:
         _idle.pop(command, None)
         processes = _started.pop(command, [])
     for process in processes:
-        process.shutdown(kill_workers=True)
+        # loky's own `kill_workers` prints a traceback if a job has only just been submitted.
+        for child in list((process._processes or {}).values()):
+            child.terminate()
+    for process in processes:
+        process.shutdown()
