@@ -99,9 +99,8 @@ class Planner:
             # A method that is not ours may also read a folder, or import a name, that it is given.
             for text in () if node["_target_"].startswith("grainlab.") else _strings(node):
                 files.append(self._folder(text))
-                modules += (
-                    [text] * all(part.isidentifier() for part in text.split(".")) * ("." in text)
-                )
+                if "." in text and all(part.isidentifier() for part in text.split(".")):
+                    modules.append(text)
         code = self.code.fingerprint(frozenset(modules))
         shared = {key: value for key, value in identity.items() if key not in task.evaluated}
         trained = {key: value for key, value in shared.items() if key not in task.tested}
