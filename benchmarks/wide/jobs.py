@@ -17,6 +17,7 @@ from grainlab.lab import catalog
 from grainlab.lab.targets import locate
 from grainlab.lab.tasks.denoise import build_detector
 from grainlab.lab.trial import Planner
+from grainlab.metrics import psnr
 
 SIDES = {
     "restorer": (64, 256, 1024, 4096),
@@ -82,6 +83,15 @@ def job(group: str, name: str, side: int, protocol: str = "paper") -> Job:
     if "true_mask" in inspect.signature(detect).parameters:
         return Job(lambda image, truth: detect(image, true_mask=truth), (noisy, mask))
     return Job(lambda image, _: detect(image), (noisy, mask))
+
+
+def quality(group: str, side: int, result: np.ndarray) -> str:
+    """How good a job's result is, for comparing methods that do not give the same one."""
+    clean, _, mask = scene("four_levels" if group == "segmenter" else "retina", side)
+    if group in ("restorer", "filter"):
+        return f"{psnr(clean, result / (255 if group == 'restorer' else 1)):.1f} dB"
+    truth = mask if group == "classifier" else np.searchsorted(np.unique(clean), clean)
+    return f"{100 * np.mean(result.reshape(truth.shape) != truth):.2g}% wrong"
 
 
 def _direct(node: dict[str, Any]) -> Any:

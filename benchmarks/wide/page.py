@@ -1,6 +1,6 @@
 """docs/performance.md, drawn from the stored measurements."""
 
-import fnmatch
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,8 +8,8 @@ import yaml
 
 from wide import commands, library
 from wide.jobs import DENSITY, N_CLASSES, SIDES, SIGMA, methods
+from wide.library import GOAL, falls_short, fastest_peer, has_peer
 
-GOAL = 2
 _HERE = Path(__file__).parent
 _TITLES = {
     "restorer": "Restorers",
@@ -76,7 +76,8 @@ def _cell(found: dict) -> str:
     time = _time(found["s"] * found.get("times", 1))
     if "scaled_from" in found:
         return f"≈{time} (from {found['scaled_from']})"
-    return f"{time}, {_memory(found['mb'])}" if "mb" in found else time
+    memory = _memory(found["mb"]) if "mb" in found else None
+    return ", ".join(filter(None, (time, memory, found.get("quality"))))
 
 
 def _targets(rows: dict[str, dict]) -> Iterator[list[str]]:
@@ -91,33 +92,40 @@ def _targets(rows: dict[str, dict]) -> Iterator[list[str]]:
 
 
 def _library(rows: dict[str, dict], group: str) -> str:
-    reasons = yaml.safe_load((_HERE.parent / "reasons.yaml").read_text("utf-8")) or {}
-    lines, notes = [], {}
+    lines, short = [], {}
     for name in methods(group):
         for side in SIDES[group]:
-            cells, short = _beside_peer(rows.get(f"library/{group}/{name}/{side}", {}))
-            lines.append([f"`{name}`" * (side == SIDES[group][0]), str(side), *cells])
-            if short:
-                given = (v for k, v in reasons.items() if fnmatch.fnmatch(f"{group}/{name}", k))
-                notes.setdefault(next(given, "No profile yet."), {})[f"`{name}`"] = None
+            row = rows.get(f"library/{group}/{name}/{side}", {})
+            lines.append([f"`{name}`" * (side == SIDES[group][0]), str(side), *_beside_peer(row)])
+            if falls_short(row):
+                short.setdefault(name, []).append(row)
     header = ["Method", "Side", "grainlab", "Fastest peer", "Peer's cost", "Speed-up"]
-    bullets = "\n".join(f"- {', '.join(names)}: {why.strip()}" for why, names in notes.items())
-    below = f"\n\nUnder {GOAL}× at some size:\n\n{bullets}" if notes else ""
+    below = f"\n\nUnder {GOAL}×:\n\n{_shortfalls(group, short)}" if short else ""
     return f"### {_TITLES[group]}\n\n{_table(header, lines)}{below}"
 
 
-def _beside_peer(row: dict) -> tuple[list[str], bool]:
-    """A library row's cells, and whether it falls short of the goal."""
-    peers = {name: peer for name, peer in row.get("peers", {}).items() if "s" in peer}
-    if not peers:
-        return [_cell(row), "**no peer**" if "s" in row else "–", "–", "–"], False
-    name = min(peers, key=lambda name: peers[name]["s"] * peers[name]["times"])
-    peer = peers[name]
-    ratio = peer["s"] * peer["times"] / row["s"]
-    short = ratio < GOAL and peer["kind"] != "own"
+def _beside_peer(row: dict) -> list[str]:
+    if not has_peer(row):
+        return [_cell(row), "**no peer**" if "s" in row else "–", "–", "–"]
+    name, peer, ratio = fastest_peer(row)
     text = f"{'≈' * ('scaled_from' in row | peer)}{_figure(ratio)}×"
-    cells = [_cell(row), name + _KINDS[peer["kind"]], _cell(peer), f"**{text}**" if short else text]
-    return cells, short
+    text = f"**{text}**" if falls_short(row) else text
+    return [_cell(row), name + _KINDS[peer["kind"]], _cell(peer), text]
+
+
+def _shortfalls(group: str, short: dict[str, list[dict]]) -> str:
+    """The reasons, and each method's profile at the largest size where it falls short."""
+    reasons = yaml.safe_load((_HERE.parent / "reasons.yaml").read_text("utf-8"))
+    lines, notes = [], {}
+    for name, rows in short.items():
+        given = (why for key, why in reasons.items() if re.fullmatch(key, f"{group}/{name}"))
+        notes.setdefault(next(given, "Not explained yet."), []).append(f"`{name}`")
+        for row in [row for row in rows if "profile" in row][-1:]:
+            shares = ", ".join(f"`{part}` {share:.0%}" for part, share in row["profile"].items())
+            copies = f"{_figure(row['s'] / row['copy_s'])}"
+            lines.append([f"`{name}`", str(row["side"]), copies, shares])
+    bullets = "\n".join(f"- {', '.join(names)}: {why.strip()}" for why, names in notes.items())
+    return f"{bullets}\n\n{_table(['Method', 'Side', 'Copies', 'Profile'], lines)}"
 
 
 def _sweeps(rows: dict[str, dict]) -> Iterator[list[str]]:

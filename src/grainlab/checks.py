@@ -3,7 +3,9 @@
 import difflib
 import functools
 import inspect
+import itertools
 import math
+import operator
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -27,11 +29,12 @@ class Rule:
 
 
 def _is_integer(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    # The built-in type comes first because asking an abstract class takes ten times as long.
+    return isinstance(value, (int, Integral)) and not isinstance(value, bool)
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, (float, Real)) and not isinstance(value, bool) and math.isfinite(value)
 
 
 Count = Annotated[int, Rule("an integer of at least 1", lambda v: _is_integer(v) and v >= 1)]
@@ -62,34 +65,43 @@ def _or_none(rule: Rule) -> Rule:
 
 
 @functools.cache
-def _hints(target: Callable[..., Any]) -> dict[str, Any]:
+def _limits(target: Callable[..., Any]) -> dict[str, list[Rule]]:
     parameters = inspect.signature(target).parameters
-    return {name: parameter.annotation for name, parameter in parameters.items()}
+    return {name: _rules(parameter.annotation) for name, parameter in parameters.items()}
+
+
+def _refusal(name: str, value: object, rule: Rule) -> InputError:
+    return InputError(f"{name} must be {rule.expects}, got {value!r}")
 
 
 def check_value(name: str, value: object, hint: Any) -> None:
     """Raise `InputError` if a value breaks a rule in an annotation."""
     for rule in _rules(hint):
         if not rule.holds(value):
-            raise InputError(f"{name} must be {rule.expects}, got {value!r}")
+            raise _refusal(name, value, rule)
 
 
 def check_arguments(
     target: Callable[..., Any], arguments: Mapping[str, Any], *, prefix: str = ""
 ) -> None:
     """Raise `InputError` if a value breaks a rule in the annotations of a function or class."""
-    hints = _hints(target)
+    limits = _limits(target)
     for name, value in arguments.items():
-        check_value(prefix + name, value, hints.get(name))
+        for rule in limits.get(name, ()):
+            if not rule.holds(value):
+                raise _refusal(prefix + name, value, rule)
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:
     """Make a function check its arguments against their annotations on every call."""
-    names = tuple(inspect.signature(function).parameters)
+    limits = _limits(function)
+    free = len(list(itertools.takewhile(operator.not_, limits.values())))
 
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        check_arguments(function, dict(zip(names, args, strict=False)) | kwargs)
+        if len(args) > free:
+            check_arguments(function, dict(zip(limits, args, strict=False)))
+        check_arguments(function, kwargs)
         return function(*args, **kwargs)
 
     return wrapper

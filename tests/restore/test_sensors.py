@@ -4,7 +4,7 @@ import tifffile
 from scipy import ndimage
 
 from grainlab import denoise, metrics, noise
-from grainlab.windows import window_median
+from grainlab.windows.ranks import window_median
 
 
 def detector_frame(rng):

@@ -10,7 +10,7 @@ from grainlab.segmentation.clustering import MAX_ITER, TOL, plain_clusters
 from grainlab.segmentation.histogram import otsu_centres
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Fuzziness, Scene
-from grainlab.windows import window_median
+from grainlab.windows.ranks import window_median
 
 
 @checked

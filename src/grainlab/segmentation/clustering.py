@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from grainlab.segmentation.kernels import Terms, sweep
 from grainlab.segmentation.scene import Scene
+from grainlab.windows.borders import mirrored_indices
 
 MAX_ITER = 300
 TOL = 1e-3
@@ -30,11 +30,6 @@ class Clusters(NamedTuple):
     iterations: int = 0
     converged: bool = False
     objective: tuple[float, ...] = ()
-
-
-def window_mean(image: np.ndarray, size: int) -> np.ndarray:
-    """The mean over a square window with its centre, mirrored at the border."""
-    return ndimage.uniform_filter(image, size, mode="reflect")
 
 
 def kernel_bandwidth(scene: Scene) -> float:
@@ -117,11 +112,11 @@ def _iterate(
     terms = Terms._make([*map(float, terms[:-1]), int(terms.size)])
     planes = (
         grey,
-        grey if smoothed is None else smoothed,
+        grey if smoothed is None else np.asarray(smoothed, np.float32),
         np.asarray(counts, np.float32),
         np.empty((0, 0), np.int16) if marks is None else marks,
     )
-    rows, columns = (np.pad(np.arange(n), terms.size // 2, "symmetric") for n in grey.shape)
+    rows, columns = (mirrored_indices(n, terms.size) for n in grey.shape)
     old, new = start.memberships, np.empty_like(start.memberships)
     centres, converged = start.centres.astype(float), False
     objective: list[float] = []

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from grainlab.segmentation.blur import blur
+from grainlab.windows.ranks import window_median
 
 _RARE = 0.002  # salt or pepper below this share is not looked for
 _SAMPLE = 256  # rows and columns, at least, that a quantile of a larger image is taken from
@@ -159,7 +160,7 @@ def _outliers(filled: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray
     frequency = sample(blur(_lone(filled, margin) | _lone(-filled, margin), 8.0))[sample(known)]
     if not frequency.size or np.quantile(frequency, 0.15) < 0.006:
         return _lone(filled, 4 * sigma + 0.15) | _lone(-filled, 4 * sigma + 0.15)
-    return np.abs(filled - ndimage.median_filter(filled, 3)) > 1.5 * sigma + 0.04
+    return np.abs(filled - window_median(filled, 3)) > 1.5 * sigma + 0.04
 
 
 def _lone(image: np.ndarray, margin: float) -> np.ndarray:

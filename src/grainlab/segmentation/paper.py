@@ -11,16 +11,11 @@ The equations are derived from the paper's prose: see docs/fidelity-segmentation
 import numpy as np
 
 from grainlab.checks import Count, NonNegative, Positive, Window, checked
-from grainlab.segmentation.clustering import (
-    MAX_ITER,
-    TOL,
-    cluster,
-    kernel_bandwidth,
-    window_mean,
-)
+from grainlab.segmentation.clustering import MAX_ITER, TOL, cluster, kernel_bandwidth
 from grainlab.segmentation.kernels import Terms
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Fuzziness, Scene
+from grainlab.windows.statistics import window_mean
 
 
 @checked

@@ -14,12 +14,12 @@ from grainlab.segmentation.clustering import (
     cluster,
     kernel_bandwidth,
     plain_clusters,
-    window_mean,
 )
 from grainlab.segmentation.kernels import Terms, neighbour_penalty
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import Classes, Fuzziness, Neighbourhood, Scene
-from grainlab.windows import window_median
+from grainlab.windows.ranks import window_median
+from grainlab.windows.statistics import window_mean, window_variance
 
 
 @checked
@@ -66,7 +66,7 @@ def fcm_s(
     found = cluster(
         scene,
         Terms(m, beta=beta),
-        smoothed=mean.astype(np.float32),
+        smoothed=mean,
         penalty=lambda memberships, centres: spread,
         max_iter=max_iter,
         tol=tol,
@@ -106,7 +106,7 @@ def fcm_s2(
 ) -> Segmentation:
     """`fcm_s1` with the window's median for its mean."""
     scene = Scene.of(image, n_classes, scribbles)
-    terms, median = Terms(m, beta=beta), window_median(scene.grey, size).astype(np.float32)
+    terms, median = Terms(m, beta=beta), window_median(scene.grey, size)
     return scene.result(*cluster(scene, terms, smoothed=median, max_iter=max_iter, tol=tol))
 
 
@@ -180,10 +180,8 @@ def _fuzzy_factor(scene: Scene, variation: np.ndarray, size: int, terms: Terms) 
 
 def _variation(grey: np.ndarray, size: int) -> np.ndarray:
     """The planes that `neighbour_penalty` needs of C = window variance / window mean²."""
-    squared_mean = window_mean(grey.astype(float), size) ** 2
-    variance = np.maximum(window_mean(np.square(grey, dtype=float), size) - squared_mean, 0)
     planes = np.empty((4, *grey.shape), np.float32)
-    planes[0] = variance / np.maximum(squared_mean, 1e-10)
+    planes[0] = window_variance(grey, size) / np.maximum(window_mean(grey, size) ** 2, 1e-10)
     planes[1] = window_mean(planes[0], size)
     planes[2] = np.exp(-planes[0])
     planes[3] = 1 / np.maximum(size**2 * window_mean(planes[2], size), 1e-30)

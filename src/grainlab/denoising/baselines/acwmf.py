@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from grainlab.checks import NonNegative, Rule, checked
-from grainlab.windows import mirrored
+from grainlab.windows.borders import mirrored
 
 Deltas = Annotated[
     Sequence[float], Rule("a list of four grey levels", lambda v: np.shape(v) == (4,))

@@ -4,7 +4,7 @@ import numpy as np
 
 from grainlab.checks import Count, Window, checked
 from grainlab.denoising.filters.neighbours import fill_from_unmasked
-from grainlab.windows import window_mean
+from grainlab.windows.statistics import window_mean
 
 
 @checked
@@ -14,7 +14,7 @@ def mdbutmf(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndar
     A masked pixel takes the median of its window's unmasked pixels, or the whole window's mean
     if there is none.
     """
-    restored, left = fill_from_unmasked(image, mask, mask * size, size)
+    restored, left = fill_from_unmasked(image, mask, size, size)
     return np.where(left, window_mean(image, size), restored) if left.any() else restored
 
 
@@ -28,7 +28,7 @@ def armf(image: np.ndarray, mask: np.ndarray, *, reach: Count = 5) -> np.ndarray
     """
     restored, left = image, mask
     for radius in range(reach, 0, -1):
-        restored, left = fill_from_unmasked(restored, left, left * 3, 2 * radius + 1, riesz=True)
+        restored, left = fill_from_unmasked(restored, left, 3, 2 * radius + 1, riesz=True)
         if not left.any():
             break
     return restored

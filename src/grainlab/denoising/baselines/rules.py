@@ -3,7 +3,11 @@
 import numpy as np
 
 from grainlab.checks import Count, NonNegative, Window, checked
-from grainlab.windows import mirrored, rank_mean, window_median
+from grainlab.windows.borders import mirrored, narrowest
+from grainlab.windows.compiled import at, kernel
+from grainlab.windows.ranks import window_median, window_rank_mean
+
+_WIDEST_COUNT = 15  # The pixels of a wider window are too many for 8-bit counts.
 
 
 def extremes(image: np.ndarray) -> np.ndarray:
@@ -24,7 +28,34 @@ def median_threshold(
     >>> median_threshold(np.array([[0.5, 0.5, 0.8, 0.5, 0.55]]), size=3)
     array([[False, False,  True, False, False]])
     """
-    return np.abs(image - window_median(image, size)) * 255 > threshold + 1e-9
+    levels, scale = narrowest(image)
+    if scale == 1 or size > _WIDEST_COUNT:
+        return np.abs(image - window_median(image, size)) * 255 > threshold + 1e-9
+    limit = np.uint8(min(threshold + 1e-9, 255))
+    return _outvoted(mirrored(levels, size, np.uint8), size, limit)
+
+
+@kernel
+def _outvoted(levels: np.ndarray, size: int, limit: np.uint8) -> np.ndarray:
+    """The median lies beyond a level exactly when most of the window does, so count, not sort."""
+    half, width = size // 2, levels.shape[1] - size + 1
+    mask = np.empty((len(levels) - size + 1, width), np.bool_)
+    low, high = np.empty(width, np.uint8), np.empty(width, np.uint8)
+    below, above = np.empty(width, np.uint8), np.empty(width, np.uint8)
+    for y in range(len(mask)):
+        for x in range(width):
+            level = np.int16(levels[at(y + half), at(x + half)])
+            low[x], high[x] = max(level - limit, 0), min(level + limit, 255)
+            below[x] = above[x] = 0
+        for row in range(y, y + size):
+            for shift in range(size):
+                for x in range(width):
+                    other = levels[at(row), at(x + shift)]
+                    below[x] += other < low[x]
+                    above[x] += other > high[x]
+        for x in range(width):
+            mask[y, x] = max(below[x], above[x]) > size**2 // 2
+    return mask
 
 
 @checked
@@ -38,4 +69,4 @@ def road(
     """
     # Rank 0 is the pixel's difference from itself.
     ranks = range(min(1, size - 1), min(nearest + 1, size**2))
-    return rank_mean(mirrored(image, size), size, ranks, from_centre=True) * 255 > threshold + 1e-9
+    return window_rank_mean(image, size, ranks, from_centre=True) * 255 > threshold + 1e-9

@@ -3,14 +3,12 @@
 import numpy as np
 
 from grainlab.checks import Window, checked
-from grainlab.windows import (
-    rank_mean,
-    window_mean,
-    window_median,
-    window_moments,
-    window_squares,
-    window_sum,
-)
+from grainlab.windows.arithmetic import greater, log
+from grainlab.windows.borders import narrowest
+from grainlab.windows.compiled import step
+from grainlab.windows.formula import Formula, square, value
+from grainlab.windows.ranks import rank_mean, window_median
+from grainlab.windows.statistics import window_deviation, window_mean, window_variance
 
 
 @checked
@@ -28,20 +26,27 @@ def median(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
 @checked
 def variance(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """The window's population variance."""
-    return window_moments(image, size)[1].reshape(-1, 1)
+    return window_variance(image, size).reshape(-1, 1)
 
 
 @checked
 def std(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """The window's population standard deviation."""
-    variances = variance(image, size=size)
-    return np.sqrt(variances, out=variances)
+    return window_deviation(image, size).reshape(-1, 1)
 
 
 @checked
 def energy(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Σ x² over the window."""
-    return window_squares(image, size).reshape(-1, 1)
+    return _ENERGY(image, size, parameter=size**2).reshape(-1, 1)
+
+
+@step
+def _energy(x: float, mean_square: float, _: float, n: float) -> float:
+    return n * mean_square
+
+
+_ENERGY = Formula(_energy, (square,))
 
 
 @checked
@@ -54,22 +59,34 @@ def norm(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     array([[1.5],
            [1.5]])
     """
-    energies = energy(image, size=size)
-    return np.sqrt(energies, out=energies)
+    return _NORM(image, size, parameter=size**2).reshape(-1, 1)
+
+
+@step
+def _norm(x: float, mean_square: float, _: float, n: float) -> float:
+    return np.sqrt(n * mean_square)
+
+
+_NORM = Formula(_norm, (square,))
 
 
 @checked
 def entropy(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """−Σ p log₂ p, where p is each pixel's share of the window's sum; 0 for a black window."""
-    total = window_sum(image, size)
-    total[total == 0] = 1
-    # The floor makes 0 log 0 equal 0, and unlike `scipy.special.entr`, `log2` is vectorised.
-    terms = np.maximum(image, 1e-300, dtype=np.float64)
-    np.log2(terms, out=terms)
-    terms *= image
-    bits = window_sum(terms, size)
-    bits /= total
-    return np.subtract(np.log2(total, out=total), bits, out=bits).reshape(-1, 1)
+    return _ENTROPY(image, size, parameter=size**2).reshape(-1, 1)
+
+
+@step
+def _x_log_x(x: float, _: float) -> float:
+    return x * greater(log(x), -1e3)
+
+
+@step
+def _entropy(x: float, mean: float, mean_x_log_x: float, n: float) -> float:
+    return (log(n * mean) - mean_x_log_x / mean) * (1 / np.log(2)) if mean > 1e-300 else 0.0
+
+
+_ENTROPY = Formula(_entropy, (value, _x_log_x))
 
 
 @checked
@@ -80,8 +97,10 @@ def centre(image: np.ndarray, *, size: Window = 3) -> np.ndarray:
     smallest absolute differences from its neighbours.
     """
     # Mirrored about the edge pixel, so that an impulse on the border is not its own neighbour.
-    padded = np.pad(np.asarray(image, dtype=np.float64), size // 2, mode="reflect")
+    values, scale = narrowest(image)
+    padded = np.pad(values, size // 2, mode="reflect")
     # Rank 0 is the centre's difference from itself, and all that a 1×1 window has.
-    closest = rank_mean(padded, size, range(1, 5) if size > 1 else range(1), from_centre=True)
+    ranks = range(1, 5) if size > 1 else range(1)
+    closest = rank_mean(padded, size, ranks, from_centre=True, scale=scale)
     columns = image, np.abs(image - window_median(image, size)), closest
     return np.stack(columns, axis=-1).reshape(-1, 3)

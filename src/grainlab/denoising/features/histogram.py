@@ -3,14 +3,19 @@
 The histogram has `bins` levels g, evenly spaced from 0 to 1; a pixel counts for the nearest.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Annotated
 
-import numba
 import numpy as np
 from scipy.special import entr
 
 from grainlab.checks import Count, Rule, Window, checked
-from grainlab.denoising.features.direct import mean, std
+from grainlab.windows.arithmetic import greater, lesser
+from grainlab.windows.borders import frozen, mirrored_indices
+from grainlab.windows.compiled import at, kernel, step
+from grainlab.windows.formula import Formula
+from grainlab.windows.statistics import deviation
 
 Bins = Annotated[Count, Rule("from 2 to 65536", lambda bins: 2 <= bins <= 65536)]
 
@@ -20,19 +25,19 @@ _UNIT = 2.0**56  # Sums are kept as integers, so that sliding gathers no roundin
 @checked
 def hist_mean(image: np.ndarray, *, size: Window = 3, bins: Bins = 256) -> np.ndarray:
     """Σ g p(g). With 256 bins, an 8-bit image gives the window's plain mean."""
-    return mean(_levels(image, bins), size=size) / (bins - 1)
+    return _MEAN(image, size, parameter=bins - 1).reshape(-1, 1)
 
 
 @checked
 def hist_std(image: np.ndarray, *, size: Window = 3, bins: Bins = 256) -> np.ndarray:
     """√(Σ (g − mean)² p(g))."""
-    return std(_levels(image, bins), size=size) / (bins - 1)
+    return _DEVIATION(image, size, parameter=bins - 1).reshape(-1, 1)
 
 
 @checked
 def hist_energy(image: np.ndarray, *, size: Window = 3, bins: Bins = 256) -> np.ndarray:
     """Σ p(g)², which is 1 for a flat window."""
-    return _sum_over_bins(image, size, bins, np.square(_shares(size)))
+    return _sum_over_bins(image, size, bins, np.square)
 
 
 @checked
@@ -44,44 +49,82 @@ def hist_entropy(image: np.ndarray, *, size: Window = 3, bins: Bins = 256) -> np
     >>> hist_entropy(np.arange(9).reshape(3, 3) / 8)[4].round(3)  # Nine levels: log₂ 9 bits.
     array([3.17])
     """
-    return _sum_over_bins(image, size, bins, entr(_shares(size)) / np.log(2))
+    return _sum_over_bins(image, size, bins, _bits)
 
 
-def _levels(image: np.ndarray, bins: int) -> np.ndarray:
-    scaled = image * (bins - 1.0)
-    return np.rint(scaled, out=scaled)
+@step
+def _level(x: float, top: float) -> float:
+    return np.rint(x * top)
 
 
-def _shares(size: int) -> np.ndarray:
-    """Every value that p(g) can take, by the number of pixels in the bin."""
-    return np.arange(size**2 + 1) / size**2
+@step
+def _squared_level(x: float, top: float) -> float:
+    return _level(x, top) ** 2
 
 
-def _sum_over_bins(image: np.ndarray, size: int, bins: int, terms: np.ndarray) -> np.ndarray:
-    levels = np.minimum(_levels(image, bins).astype(np.uint16, order="C"), bins - 1)
-    padded = np.ascontiguousarray(np.pad(levels, size // 2, mode="symmetric"))
-    steps = np.diff(np.rint(terms * _UNIT).astype(np.int64))
-    return _add_terms(padded, size, bins, steps).reshape(-1, 1)
+@step
+def _mean(x: float, mean: float, _: float, top: float) -> float:
+    return mean * (1 / top)
 
 
-@numba.njit(cache=True, nogil=True)
-def _add_terms(levels: np.ndarray, size: int, bins: int, steps: np.ndarray) -> np.ndarray:
+@step
+def _deviation(x: float, mean: float, mean_square: float, top: float) -> float:
+    return deviation(x, mean, mean_square, top) * (1 / top)
+
+
+_MEAN = Formula(_mean, (_level,))
+_DEVIATION = Formula(_deviation, (_level, _squared_level))
+
+Term = Callable[[np.ndarray], np.ndarray]
+
+
+def _bits(shares: np.ndarray) -> np.ndarray:
+    return entr(shares) / np.log(2)
+
+
+@functools.lru_cache(maxsize=8)
+def _steps(term: Term, size: int) -> np.ndarray:
+    """What a bin adds to Σ term(p) as it grows from each number of pixels."""
+    shares = np.arange(size**2 + 1) / size**2
+    return np.diff(np.rint(term(shares) * _UNIT).astype(np.int64))
+
+
+def _sum_over_bins(image: np.ndarray, size: int, bins: int, term: Term) -> np.ndarray:
+    rows, columns = (mirrored_indices(length, size) for length in image.shape)
+    sums = np.empty(image.shape)
+    _add_terms(frozen(image, np.float64), rows, columns, bins, _steps(term, size), sums)
+    return sums.reshape(-1, 1)
+
+
+@kernel
+def _add_terms(
+    image: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    bins: int,
+    steps: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     """Slide a histogram along each row. A bin that grows from n pixels adds ``steps[n]``."""
-    width = levels.shape[1]
-    sums = np.empty((len(levels) - size + 1, width - size + 1))
-    counts = np.zeros(bins, dtype=np.uint32)
-    for y in range(len(sums)):
+    size = len(rows) - len(image) + 1
+    levels = np.empty((size, len(columns)), np.uint16)
+    counts = np.zeros(bins, np.uint32)
+    for y in range(len(rows)):
+        for x in range(len(columns)):
+            level = _level(image[rows[y], columns[x]], bins - 1.0)
+            levels[y % size, x] = np.int32(lesser(greater(level, 0.0), bins - 1.0))
+        if y < size - 1:
+            continue
         total = 0
         # The window starts and ends outside the row, so it leaves the histogram empty.
-        for x in range(width + size):
+        for x in range(len(columns) + size):
             for i in range(size if x >= size else 0):
-                level = levels[y + i, x - size]
-                counts[level] -= 1
-                total -= steps[counts[level]]
-            for i in range(size if x < width else 0):
-                level = levels[y + i, x]
-                total += steps[counts[level]]
-                counts[level] += 1
-            if size - 1 <= x < width:
-                sums[y, x - size + 1] = total / _UNIT
-    return sums
+                leaving = levels[i, at(x - size)]
+                counts[leaving] -= 1
+                total -= steps[counts[leaving]]
+            for i in range(size if x < len(columns) else 0):
+                entering = levels[i, x]
+                total += steps[counts[entering]]
+                counts[entering] += 1
+            if size - 1 <= x < len(columns):
+                sums[at(y - size + 1), at(x - size + 1)] = total / _UNIT

@@ -13,7 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from grainlab.checks import Count, InputError, Rule, Window, check_arguments, checked
-from grainlab.windows import correlate, mirrored
+from grainlab.windows.borders import mirrored
+from grainlab.windows.statistics import correlate
 
 Family = Annotated[
     str,

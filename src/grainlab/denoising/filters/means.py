@@ -1,14 +1,18 @@
 """Filters that average a window. Where a zero leaves a formula undefined, its limit is used."""
 
+import functools
 from typing import Annotated
 
 import numpy as np
 
 from grainlab.checks import Number, Positive, Rule, Window, checked
-from grainlab.windows import blend, correlate, window_mean, window_sum
+from grainlab.windows.arithmetic import exp, greater, log
+from grainlab.windows.compiled import step
+from grainlab.windows.formula import Formula
+from grainlab.windows.statistics import window_mean
 
 # Higher powers of a dark 16-bit pixel would overflow.
-Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: bool(np.abs(order) <= 50))]
+Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: -50 <= order <= 50)]
 
 
 @checked
@@ -22,26 +26,52 @@ def gaussian(
     image: np.ndarray, mask: np.ndarray, *, size: Window = 3, sigma: Positive = 1.0
 ) -> np.ndarray:
     """Average the window with Gaussian weights; `sigma` is in pixels."""
+    return window_mean(image, size, mask, weights=_bell(size, sigma))
+
+
+@functools.lru_cache(maxsize=8)
+def _bell(size: int, sigma: float) -> np.ndarray:
     weights = np.exp(-0.5 * np.square((np.arange(size) - size // 2) / sigma))
-    weights /= weights.sum()
-    return correlate(image, weights, weights, mask)
+    return np.tile(weights / weights.sum(), (2, 1))
 
 
 @checked
 def geometric(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by (∏ x)^(1/n) over its window of n pixels."""
-    # Logarithms, because the product of a large dark window would underflow.
-    with np.errstate(divide="ignore"):
-        means = window_mean(np.log(image), size)
-    return blend(np.exp(means, out=means), image, mask)
+    return _GEOMETRIC(image, size, mask)
+
+
+@step
+def _logarithm(x: float, _: float) -> float:
+    return log(x)
+
+
+@step
+def _geometric(x: float, mean_logarithm: float, _: float, __: float) -> float:
+    return exp(mean_logarithm)
+
+
+# Logarithms, because the product of a large dark window would underflow.
+_GEOMETRIC = Formula(_geometric, (_logarithm,))
 
 
 @checked
 def harmonic(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Replace each masked pixel by n / Σ (1/x) over its window of n pixels."""
-    with np.errstate(divide="ignore"):
-        sums = window_sum(1 / image, size)
-    return blend(np.divide(size**2, sums, out=sums), image, mask)
+    return _HARMONIC(image, size, mask)
+
+
+@step
+def _reciprocal(x: float, _: float) -> float:
+    return 1 / x
+
+
+@step
+def _harmonic(x: float, mean_reciprocal: float, _: float, __: float) -> float:
+    return 1 / mean_reciprocal
+
+
+_HARMONIC = Formula(_harmonic, (_reciprocal,))
 
 
 @checked
@@ -59,10 +89,23 @@ def contraharmonic(
     >>> contraharmonic(image, image == 0, order=1.5).round(6)
     array([[0.5, 0.5, 0.5]])
     """
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        weights = np.power(image, order, dtype=np.float64)
-        totals = window_sum(weights, size)
-        ratio = window_sum(np.multiply(weights, image, out=weights), size)
-        ratio /= totals
-    # 0/0 and ∞/∞ both come from zeros and both tend to 0; `fmax` turns their NaN into that.
-    return blend(np.fmax(ratio, 0, out=ratio), image, mask)
+    return _CONTRAHARMONIC(image, size, mask, order)
+
+
+@step
+def _power(x: float, order: float) -> float:
+    return exp(order * log(x) if order else 0.0)
+
+
+@step
+def _next_power(x: float, order: float) -> float:
+    return x * _power(x, order)
+
+
+@step
+def _ratio(x: float, above: float, below: float, _: float) -> float:
+    # 0/0 and ∞/∞ both come from zeros and both tend to 0; `greater` turns their NaN into that.
+    return greater(above / below, 0.0)
+
+
+_CONTRAHARMONIC = Formula(_ratio, (_next_power, _power))

@@ -1,11 +1,15 @@
 """Filters that read only the unflagged pixels of a window."""
 
-import numba
+import functools
+from typing import NamedTuple
+
 import numpy as np
 from scipy import ndimage
 
 from grainlab.checks import Window, checked
-from grainlab.windows import mirrored
+from grainlab.windows.arithmetic import greater, lesser
+from grainlab.windows.borders import flags, frozen, mirrored_indices
+from grainlab.windows.compiled import at, kernel, step
 
 _FEW = 25
 
@@ -25,70 +29,94 @@ def growing_median(
     >>> growing_median(image, image == 1).round(2)
     array([[0.2, 0.2, 0.3, 0.4, 0.4]])
     """
-    restored, left = fill_from_unmasked(image, mask, mask * size, max(size, max_size))
+    restored, left = fill_from_unmasked(image, mask, size, max(size, max_size))
     copy_nearest(restored, left)
     return restored
 
 
 def fill_from_unmasked(
-    image: np.ndarray, mask: np.ndarray, sizes: np.ndarray, max_size: int, *, riesz: bool = False
+    image: np.ndarray, mask: np.ndarray, size: int, max_size: int, *, riesz: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Replace pixels by the median, or the Riesz mean, of the unmasked pixels in their windows.
+    """Replace masked pixels by the median, or the Riesz mean, of the unmasked ones around them.
 
-    `sizes` gives each pixel's first window, or 0 to keep the pixel. A window with no unmasked
-    pixel grows, up to `max_size`.
+    A window with no unmasked pixel grows, up to `max_size`.
 
     Returns
     -------
     restored, left
         `left` marks the pixels that no window could fill. They keep their values.
     """
-    restored, left = np.array(image, np.float64, order="C"), np.zeros(image.shape, bool)
-    known = np.ascontiguousarray(mirrored(np.where(mask, np.nan, image), max_size))
-    _fill(known, np.ascontiguousarray(sizes, np.int32), max_size // 2, riesz, restored, left)
+    restored, mask = np.array(image, np.float64, order="C"), frozen(flags(mask, image))
+    left, places = np.zeros(image.shape, bool), mask.ravel().nonzero()[0]
+    _fill(restored, mask, places, *spiral(image.shape, max_size), size, riesz, left)
     return restored, left
 
 
-@numba.njit(cache=True, nogil=True)
+class Spiral(NamedTuple):
+    """A window's pixels from the centre outwards: the first s² of them are the window of size s.
+
+    The k-th pixel around (y, x) is at ``rows[y + down[k]], columns[x + across[k]]``.
+    """
+
+    rows: np.ndarray
+    columns: np.ndarray
+    down: np.ndarray
+    across: np.ndarray
+
+
+@functools.lru_cache(maxsize=16)
+def spiral(shape: tuple[int, ...], size: int) -> Spiral:
+    """The `Spiral` for windows of up to `size` in an image of `shape`."""
+    places = np.indices((size, size)).reshape(2, -1)
+    down, across = places[:, np.abs(places - size // 2).max(axis=0).argsort(kind="stable")]
+    rows, columns = (mirrored_indices(length, size) for length in shape)
+    return Spiral(rows, columns, down.astype(np.uintp), across.astype(np.uintp))
+
+
+@kernel
 def _fill(
-    known: np.ndarray,
-    sizes: np.ndarray,
-    reach: int,
+    image: np.ndarray,
+    mask: np.ndarray,
+    places: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    down: np.ndarray,
+    across: np.ndarray,
+    first_size: int,
     riesz: bool,
-    restored: np.ndarray,
     left: np.ndarray,
 ) -> None:
-    values = np.empty((2 * reach + 1) ** 2)
-    for row, column in np.ndindex(sizes.shape):
-        if not sizes[row, column]:
-            continue
-        count, radius, total, weights = 0, sizes[row, column] // 2, 0.0, 0.0
-        first = radius
-        while not count and radius <= reach:
-            for dy in range(-radius, radius + 1):
-                # A grown window's inside is known to be empty, so only its rim is read.
-                step = 1 if radius == first or abs(dy) == radius else 2 * radius
-                for dx in range(-radius, radius + 1, step):
-                    values[count] = value = known[row + reach + dy, column + reach + dx]
-                    count += value == value
-                    if riesz and value == value:
-                        weight = 1 / (1 + abs(dy) + abs(dx)) ** 2
-                        total, weights = total + weight * value, weights + weight
-            radius += 1
-        left[row, column] = not count
+    values, centre = np.empty(len(down)), np.float64(down[0])
+    nearness = 1 / (1 + np.abs(down - centre) + np.abs(across - centre)) ** 2
+    for place in places:
+        y, x = divmod(at(place), at(image.shape[1]))
+        count, done, size, total, weights = 0, 1, first_size, 0.0, 0.0
+        while not count and size**2 <= len(down):
+            for k in range(at(done), at(size**2)):
+                row, column = rows[y + down[k]], columns[x + across[k]]
+                values[at(count)] = value = image[row, column]
+                known = (not mask[row, column]) & (value == value)
+                count += known
+                if riesz:
+                    total += nearness[k] * (value if known else 0.0)
+                    weights += nearness[k] * known
+            done, size = size**2, size + 2
         if count:
-            restored[row, column] = total / weights if riesz else _median(values, count)
+            image[y, x] = total / weights if riesz else median_of(values, count)
+        else:
+            left[y, x] = True
 
 
-@numba.njit(inline="always")
-def _median(values: np.ndarray, count: int) -> float:
+@step
+def median_of(values: np.ndarray, count: int) -> float:
+    """The median of the first `count` values, which it reorders."""
     if count > _FEW:
         return np.median(values[:count])
     # An insertion sort without branches, which noise would make unpredictable.
     for end in range(1, count):
         moving = values[end]
         for place in range(end):
-            values[place], moving = min(values[place], moving), max(values[place], moving)
+            values[place], moving = lesser(values[place], moving), greater(values[place], moving)
         values[end] = moving
     return (values[(count - 1) // 2] + values[count // 2]) / 2
 

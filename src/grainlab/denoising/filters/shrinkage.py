@@ -6,7 +6,10 @@ With v the window's variance and ν that of the noise: x − min(1, ν / v) · (
 import numpy as np
 
 from grainlab.checks import NonNegative, Window, checked
-from grainlab.windows import blend, window_moments
+from grainlab.windows.arithmetic import greater
+from grainlab.windows.compiled import step
+from grainlab.windows.formula import Formula
+from grainlab.windows.statistics import MOMENTS, variance, window_variance
 
 _TINY = float(np.finfo(float).tiny)
 
@@ -14,8 +17,8 @@ _TINY = float(np.finfo(float).tiny)
 @checked
 def wiener(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Shrink masked pixels, taking the mean of all windows' variances as the noise's."""
-    mean, variance = window_moments(image, size)
-    return _shrink(image, mask, mean, variance, variance.mean())
+    variances = window_variance(image, size)
+    return _SHRINK(image, size, mask, np.einsum("ij->", variances) / image.size, out=variances)
 
 
 @checked
@@ -30,17 +33,23 @@ def mmse(
 
     Without one, the median of all windows' variances is used, which edges do not inflate.
     """
-    mean, variance = window_moments(image, size)
-    noise = float(np.median(variance)) if noise_variance is None else noise_variance
-    return _shrink(image, mask, mean, variance, noise)
+    if noise_variance is not None:
+        return _SHRINK(image, size, mask, noise_variance)
+    variances = window_variance(image, size)
+    return _SHRINK(image, size, mask, _median(variances.ravel()), out=variances)
 
 
-def _shrink(
-    image: np.ndarray, mask: np.ndarray, mean: np.ndarray, variance: np.ndarray, noise: float
-) -> np.ndarray:
-    """Works in the memory of `mean` and `variance`."""
-    np.maximum(variance, max(noise, _TINY), out=variance)
-    mean -= image
-    mean *= np.divide(noise, variance, out=variance)
-    mean += image
-    return blend(mean, image, mask)
+def _median(values: np.ndarray) -> float:
+    """In place. `np.median` asks for several ranks, which rules out NumPy's vectorised search."""
+    half = len(values) // 2
+    values.partition(half)
+    return (values[: len(values) - half].max() + values[half]) / 2
+
+
+@step
+def _shrink(x: float, mean: float, mean_square: float, noise: float) -> float:
+    share = noise / greater(variance(x, mean, mean_square, noise), greater(noise, _TINY))
+    return x - share * (x - mean)
+
+
+_SHRINK = Formula(_shrink, MOMENTS)

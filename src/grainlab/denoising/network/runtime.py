@@ -13,7 +13,7 @@ import numpy as np
 
 from grainlab.checks import InputError
 from grainlab.denoising.network.evidence import PLANES, Opinion, gather
-from grainlab.windows import window_min
+from grainlab.windows.statistics import window_min
 
 WEIGHTS = Path(__file__).with_name("weights.onnx")
 

@@ -7,7 +7,7 @@ from grainlab.denoising.restorers.arrays import by_channel
 from grainlab.denoising.restorers.extremes import find_salt_and_pepper
 from grainlab.denoising.restorers.impulses import find_impulses, is_spattered_drawing, survey
 from grainlab.denoising.restorers.spots import find_spots
-from grainlab.windows import window_median
+from grainlab.windows.ranks import window_median
 
 # Values are rounded to this many steps, so that rounding errors in the input change no verdict.
 _STEPS = 65535 * 16

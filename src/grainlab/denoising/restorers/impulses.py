@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from grainlab.windows import window_sum
+from grainlab.windows.statistics import correlate
 
 _PAD = 3
 _BLOCK = 12
@@ -141,7 +141,7 @@ def _spare_strokes(
     rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
     blocks = np.zeros(np.floor_divide(mask.shape, _BLOCK) + 1)
     np.add.at(blocks, (rows // _BLOCK, columns // _BLOCK), 1)
-    nearby = (window_sum(blocks, 3) - blocks)[rows // _BLOCK, columns // _BLOCK]
+    nearby = (correlate(blocks, np.ones(3), np.ones(3)) - blocks)[rows // _BLOCK, columns // _BLOCK]
     expected = 8 * _BLOCK**2 * density
     crowded = nearby > 1.5 * expected + 3 * math.sqrt(expected) + 2
     y, x = rows[crowded], columns[crowded]

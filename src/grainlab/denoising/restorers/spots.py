@@ -5,7 +5,7 @@ import functools
 import numba
 import numpy as np
 
-from grainlab.windows import window_median
+from grainlab.windows.ranks import window_median
 
 _REACH = 4
 _MOST_PIXELS = 20

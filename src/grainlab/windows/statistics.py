@@ -1,0 +1,36 @@
+"""The plain statistics of a window. Each is called as ``statistic(image, size, mask=None)``."""
+
+import numpy as np
+
+from grainlab.windows.arithmetic import greater
+from grainlab.windows.borders import Mask
+from grainlab.windows.compiled import step
+from grainlab.windows.formula import Formula, greatest, least, square, value
+
+
+@step
+def variance(_: float, mean: float, mean_square: float, __: float) -> float:
+    """The population variance, from the averages of `MOMENTS`."""
+    return greater(0.0, mean_square - mean * mean)
+
+
+@step
+def deviation(x: float, mean: float, mean_square: float, p: float) -> float:
+    """The population standard deviation, from the averages of `MOMENTS`."""
+    return np.sqrt(variance(x, mean, mean_square, p))
+
+
+MOMENTS = (value, square)
+
+window_mean = Formula()
+window_min = Formula(folds=(least,))
+window_max = Formula(folds=(greatest,))
+window_variance = Formula(variance, MOMENTS)
+window_deviation = Formula(deviation, MOMENTS)
+
+
+def correlate(
+    image: np.ndarray, down: np.ndarray, across: np.ndarray, mask: Mask = None
+) -> np.ndarray:
+    """Weighted window sums, with the weights ``outer(down, across)``; both have one odd length."""
+    return window_mean(image, len(down), mask, weights=np.array([down, across]))
