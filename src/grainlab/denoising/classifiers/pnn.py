@@ -52,7 +52,7 @@ class PNN(ClassifierMixin, BaseEstimator):
         small = np.log(shape).sum() < np.log(_CELLS_PER_SAMPLE * len(X))
         self.grids_ = [_sums_on_grid(group, shape.astype(int)) for group in groups] if small else []
         # Close calls add up most nearby terms anyway, so a grid's tree need not be deep.
-        self.tree_ = ParzenTree(groups, leaf_size=512 if small else 16)
+        self.tree_ = ParzenTree(groups, leaf_size=max(512, len(X) // 64) if small else 16)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:

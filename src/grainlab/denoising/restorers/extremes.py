@@ -85,8 +85,17 @@ def _contexts(symbols: np.ndarray) -> np.ndarray:
 
 def _count(kinds: np.ndarray, side: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
     """For each kind of neighbourhood, the extreme pixels and all the pixels that have it."""
-    counts = np.bincount((2 * kinds + side).ravel(), minlength=2 * math.prod(shape))
-    return [counts[1::2].reshape(shape), (counts[::2] + counts[1::2]).reshape(shape)]
+    others, hits = _tally(kinds.ravel(), side.ravel(), math.prod(shape))
+    return [hits.reshape(shape), (others + hits).reshape(shape)]
+
+
+@numba.njit(cache=True, nogil=True)
+def _tally(kinds: np.ndarray, side: np.ndarray, count: int) -> np.ndarray:
+    """`np.bincount` would first copy the kinds to 64 bits and search them for their range."""
+    counts = np.zeros((2, count), np.int64)
+    for i in range(len(kinds)):
+        counts[np.uint8(side[i]), kinds[i]] += 1
+    return counts
 
 
 def _density(
