@@ -11,12 +11,15 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from grainlab.checks import InputError
+from grainlab.images.files import atomic
 from grainlab.training.batches import draw_batch, example_pool
 from grainlab.training.export import load_weights
 from grainlab.training.model import Network
 from grainlab.training.optimiser import optimisers
 from grainlab.training.recipe import Recipe
 from grainlab.training.validation import validate
+
+History = list[dict[str, float]]
 
 _ERROR_FLOOR = 2 / 255**2  # Keeps nearly perfect crops from taking over the gradient.
 _CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -54,7 +57,7 @@ class Trainer:
         torch.manual_seed(recipe.seed)
         self.network = Network(recipe.widths, recipe.blocks).to(self.device)
         self.optimisers = optimisers(self.network, weight_decay=recipe.weight_decay)
-        self.history: list[dict[str, float]] = []
+        self.history: History = []
         if checkpoint.exists():
             saved = torch.load(checkpoint, self.device)
             self.history = saved["history"]
@@ -113,5 +116,5 @@ class Trainer:
             "network": self.network.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
         }
-        torch.save(state, unfinished := self.checkpoint.with_suffix(".part"))
-        unfinished.replace(self.checkpoint)
+        with atomic(self.checkpoint) as draft, draft.open("wb") as file:
+            torch.save(state, file)

@@ -1,12 +1,17 @@
 """The photographs that the network learns from, and random views of them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import skimage.data
 from PIL import Image
 
+from grainlab.checks import InputError
 from grainlab.images.bundled import PHOTOGRAPHS
+from grainlab.images.files import read_pages
+from grainlab.images.grey import to_grey
+from grainlab.images.ranges import nominal_range
 
 # How often each is drawn. Everyday scenes count for more than textures and micrographs.
 # None of them is an image that experiments, benchmarks or validation use.
@@ -23,6 +28,7 @@ _DRAWS = {
     "hubble_deep_field": 1,
     "text": 1,
 }
+_KEPT_PIXELS = 5 * 10**8  # Of all photographs together: 2 GB in memory.
 _FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BICUBIC", "HAMMING", "BOX")]
 
 
@@ -32,6 +38,23 @@ def bundled_photographs() -> list[Image.Image]:
     for name, draws in _DRAWS.items():
         load = PHOTOGRAPHS.get(name) or getattr(skimage.data, name)
         photographs += [Image.fromarray(load()).convert("RGB")] * draws
+    return photographs
+
+
+def read_photographs(files: list[Path]) -> list[Image.Image]:
+    """The first page of each file as 8-bit RGB, cut to its middle if memory needs that."""
+    side = max(int((_KEPT_PIXELS / len(files)) ** 0.5), 256)
+    photographs = []
+    for path in files:
+        page = next(read_pages(path))
+        colours = page.colours if page.space == "rgb" else to_grey(page)[..., None]
+        top, left = (max(length - side, 0) // 2 for length in colours.shape[:2])
+        black, white = nominal_range(colours)
+        unit = (colours[top : top + side, left : left + side] - np.float32(black)) / (white - black)
+        if not np.isfinite(unit).all():
+            raise InputError(f"{path}: has NaN or infinite pixels; train on clean images")
+        levels = np.broadcast_to(np.rint(unit * 255).astype(np.uint8), (*unit.shape[:2], 3))
+        photographs.append(Image.fromarray(levels))
     return photographs
 
 
