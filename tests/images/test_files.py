@@ -222,3 +222,32 @@ def test_hue_channels_are_kept_and_have_no_say_in_grey(tmp_path, mode):
     np.testing.assert_array_equal(read_grey(source), np.asarray(image)[..., 0] / 255)
     back = tifffile.imread(copy(source, tmp_path / "b.tif"))
     np.testing.assert_array_equal(back, tifffile.imread(source))
+
+
+def ome_stack(path, *linked):
+    """A file with the UUID `own`, whose planes link to the files with these UUIDs."""
+    planes = "".join(
+        f'<TiffData FirstZ="{z}" IFD="{z}"><UUID FileName="{uuid}.ome.tif">{uuid}</UUID></TiffData>'
+        for z, uuid in enumerate(linked)
+    )
+    description = (
+        '<?xml version="1.0"?><OME UUID="own"><Image ID="Image:0"><Pixels ID="Pixels:0" '
+        'DimensionOrder="XYZCT" Type="uint8" SizeX="7" SizeY="9" SizeZ="2" SizeC="1" SizeT="1">'
+        f"{planes}</Pixels></Image></OME>"
+    )
+    tifffile.imwrite(path, random((2, 9, 7)), description=description, metadata=None)
+    return path
+
+
+def test_an_ome_result_does_not_link_to_its_input(tmp_path):
+    source = ome_stack(tmp_path / "own.ome.tif", "own", "own")
+    with tifffile.TiffFile(copy(source, tmp_path / "clean.ome.tif")) as file:
+        assert "own.ome.tif" not in file.ome_metadata
+        assert (file.series[0].kind, file.series[0].axes) == ("ome", "ZYX")
+        np.testing.assert_array_equal(file.asarray(), random((2, 9, 7)))
+
+
+def test_a_set_of_ome_files_keeps_its_links(tmp_path):
+    source = ome_stack(tmp_path / "own.ome.tif", "own", "other")
+    result = copy(source, tmp_path / "clean/own.ome.tif")
+    assert tifffile.tiffcomment(result) == tifffile.tiffcomment(source)

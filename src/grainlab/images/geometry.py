@@ -1,7 +1,6 @@
 """The scale and place of a page, for the labels and masks that are made from it."""
 
-import re
-
+from grainlab.images.descriptions import ome_micrometres, read_axes
 from grainlab.images.pages import Metadata
 
 _RESOLUTION = ("resolution", "resolutionunit")
@@ -14,7 +13,7 @@ def geometry(source: Metadata, *, same_pages: bool = True) -> Metadata:
     """What a picture made from a page shares with it: pixel size, place on the map and axes."""
     storage = {key: source.tiff[key] for key in _RESOLUTION if key in source.tiff}
     text = (source.tiff.get("description") or b"").decode()
-    if sizes := _ome_micrometres(text):
+    if sizes := ome_micrometres(text):
         storage = {"resolution": [10_000 / size for size in sizes], "resolutionunit": "centimeter"}
     if text.startswith("ImageJ"):
         keys = _IMAGEJ_SCALE | (_IMAGEJ_AXES if same_pages else set())
@@ -23,13 +22,5 @@ def geometry(source: Metadata, *, same_pages: bool = True) -> Metadata:
     if source.tiff_orientation > 4 and "resolution" in storage:
         storage["resolution"] = storage["resolution"][::-1]
     storage["extratags"] = [tag for tag in source.tiff.get("extratags", ()) if tag[0] in _GEOGRAPHY]
-    return Metadata(dpi=source.dpi, tiff=storage, tiff_byteorder=source.tiff_byteorder)
-
-
-def _ome_micrometres(description: str) -> list[float]:
-    """The width and height of a pixel, if an OME description gives them in its default unit."""
-    sizes = dict(re.findall(r'PhysicalSize([XY](?:Unit)?)="([^"]+)"', description))
-    if {"X", "Y"} <= sizes.keys() and sizes.get("XUnit", "µm") in ("µm", "&#181;m"):
-        found = [float(sizes[axis]) for axis in "XY"]
-        return found if min(found) > 1e-5 else []
-    return []
+    axes = read_axes(text) if same_pages else ()
+    return Metadata(dpi=source.dpi, tiff=storage, axes=axes, tiff_byteorder=source.tiff_byteorder)

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from grainlab.images.descriptions import Axes
+
 Space = Literal["grey", "rgb", "cmyk", "luma", "bands"]
 """What the channels mean. `luma` is brightness and two of hue, as in Lab and YCbCr. `bands` are
 measurements with no colour model, and never alpha."""
@@ -50,6 +52,8 @@ class Metadata:
     """A PNG's text chunks."""
     tiff: dict[str, Any] = field(default_factory=dict)
     """How a TIFF page was stored, as arguments of `tifffile.TiffWriter.write`."""
+    axes: Axes = ()
+    """How to arrange the pages of a new TIFF that has no description of its own."""
     no_data: float | None = None
     """The value that a GeoTIFF declares to stand for missing data."""
     tiff_orientation: int = 1

@@ -11,6 +11,7 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
+from grainlab.images.descriptions import describe_axes, without_own_name
 from grainlab.images.pages import Header, Metadata, Page, Space, turn_back, turn_upright
 
 _CLASSIC_BYTES = 3 * 2**30  # Classic TIFF ends at 4 GiB, and LZW can enlarge noisy data.
@@ -115,7 +116,7 @@ def _metadata(page: Any) -> Metadata:
     storage: dict[str, Any] = {
         "compression": page.compression if lossless else COMPRESSION.ADOBE_DEFLATE,
         "predictor": page.predictor if lossless else None,
-        "description": page.description.encode() or None,
+        "description": without_own_name(page.description).encode() or None,
         "software": page.software.encode() or False,
         "extratags": [tag.astuple() for tag in page.tags if tag.code not in _NOT_COPIED],
     }
@@ -204,6 +205,8 @@ def page_writer(path: Path, n_pages: int) -> Iterator[Callable[[Page], None]]:
             big = page.pixels.nbytes * n_pages > _CLASSIC_BYTES
             order = page.metadata.tiff_byteorder
             writer = stack.enter_context(tifffile.TiffWriter(path, bigtiff=big, byteorder=order))
+            if shaped := describe_axes(page.metadata.axes, n_pages, page.pixels.shape):
+                arguments["description"] = shaped
             # A stack that its first page describes is read as one unbroken block of pixels.
             text = arguments.get("description") or b""
             described = text.startswith(b"ImageJ") or b'"truncated": true' in text
