@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,7 @@ def test_results_keep_their_names_and_places(inputs, out, expected):
         (["in/a.png"], "other/a.png", "exists already; pass --overwrite"),
         (["other/c.tif"], "c.jpg", r"JPEG cannot hold uint16 grey; use \.png"),
         (["in/a.png"], "a.xyz", "must end in one of"),
+        (["in/a.png"], "2024.01.05", "or be an existing folder"),
         (["in"], "out.png", "must be a folder"),
         (["in/a.png"], "in/notes.txt/a.png", "not a folder"),
         (["absent.png"], "out", "no such file"),
@@ -78,3 +80,13 @@ def test_failures_are_named_and_the_rest_are_done(capsys):
         "a.png\nb.JPG\n",
         f"error: in/a.jpg: too dark\nerror: {broken}\n",
     )
+
+
+def test_what_is_passed_over_is_named(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("grainlab"), "propagate", True)
+    caplog.set_level(logging.INFO, "grainlab")
+    Path("in/linked").symlink_to("../other")
+    Path("in/deep/scan.ND2").touch()
+    assert len(targets(["in"], "out")) == 3
+    assert "in/linked: passed over" in caplog.text
+    assert "other formats: .db (1), .nd2 (1), .txt (1)\n" in caplog.text

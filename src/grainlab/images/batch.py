@@ -1,5 +1,6 @@
 """``IN... -o OUT``: which files to read and write, with every refusal made before any work."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grainlab.checks import InputError
-from grainlab.images.files import image_files, read_header
+from grainlab.images.files import image_files, passed_over, read_header
 from grainlab.images.formats import FORMATS, check_holds, lossless_suffix
 from grainlab.images.pages import Header
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def _sources(inputs: Sequence[Path], places: Iterable[Path]) -> dict[Path, Path]
             inside = {place for place in outputs if given.resolve() in place.parents}
             files = [f for f in image_files(given) if inside.isdisjoint(f.resolve().parents)]
             if not files:
-                raise InputError(f"{given}: the folder holds no image files")
+                raise InputError(f"{given}: the folder holds no image files ({' '.join(FORMATS)})")
             names |= {file: file.relative_to(given) for file in files}
         elif given.exists():
             names.setdefault(given, Path(given.name))
@@ -64,11 +67,24 @@ def _sources(inputs: Sequence[Path], places: Iterable[Path]) -> dict[Path, Path]
     return {file: path.relative_to(common) for path, file in full.items()}
 
 
+def _log_passed_over(folder: Path) -> None:
+    left = passed_over(folder)
+    for link in filter(Path.is_dir, left):
+        logger.warning("%s: passed over, as a link to a folder; give it as an input", link)
+    if kinds := Counter(path.suffix.lower() or "no suffix" for path in left if not path.is_dir()):
+        counts = ", ".join(f"{kind} ({count})" for kind, count in kinds.most_common())
+        logger.info("%s: passed over files in other formats: %s", folder, counts)
+
+
 def _is_folder(place: Path, *, many: bool) -> bool:
     if place.is_dir():
         return True
     if many and (place.exists() or place.suffix.lower() in FORMATS):
         raise InputError(f"{place}: with a folder or several inputs, the output must be a folder")
+    if not many and place.suffix and place.suffix.lower() not in FORMATS:
+        raise InputError(
+            f"{place}: the name must end in one of {' '.join(FORMATS)}, or be an existing folder"
+        )
     return many or not place.suffix
 
 
@@ -95,7 +111,8 @@ def _check_targets(jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool) 
                 raise InputError(f"{target}: exists and is not a file")
             if real.exists() and not overwrite:
                 state = "is the input" if in_place else "exists already"
-                raise InputError(f"{target}: {state}; pass --overwrite to replace it")
+                other = ", or --skip-existing" * (len(jobs) > 1 and not in_place)
+                raise InputError(f"{target}: {state}; pass --overwrite to replace it{other}")
             folder = next(parent for parent in real.parents if parent.exists())
             if not (folder.is_dir() and os.access(folder, os.W_OK)):
                 raise InputError(f"{target}: {folder} is not a folder that can be written to")
@@ -109,6 +126,7 @@ def plan_jobs(
     outputs: Mapping[str, Output],
     *,
     overwrite: bool = False,
+    skip_existing: bool = False,
     also_read: Iterable[Path] = (),
 ) -> list[Job | InputError]:
     """Pair each input file with its output files, reading only headers.
@@ -121,6 +139,8 @@ def plan_jobs(
         What to write for each file, by name. Only the first may replace its own input.
     overwrite
         Whether existing files may be replaced.
+    skip_existing
+        Whether to leave out the files whose outputs all exist.
     also_read
         Other files that the work reads, such as a mask. They are never replaced.
 
@@ -151,7 +171,12 @@ def plan_jobs(
                 shared = stems[name.with_suffix("")] > 1
                 targets[key] /= _name_in_folder(name, result, output, shared_stem=shared)
             check_holds(targets[key], result)
-        plan.append(Job(source, header, targets))
+        if not (skip_existing and all(target.is_file() for target in targets.values())):
+            plan.append(Job(source, header, targets))
     jobs = [job for job in plan if isinstance(job, Job)]
     _check_targets(jobs, [*names, *also_read], overwrite=overwrite)
+    for folder in filter(Path.is_dir, inputs):
+        _log_passed_over(folder)
+    if done := len(names) - len(plan):
+        logger.info("Skipped %d of %d files, whose outputs exist.", done, len(names))
     return plan

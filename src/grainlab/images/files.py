@@ -17,15 +17,26 @@ from grainlab.images.pages import Header, Page
 MAX_MEGAPIXELS = 500
 
 
-def image_files(folder: Path) -> list[Path]:
-    """The image files in and below a folder, sorted; hidden and other files are passed over."""
+def _visible(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in FORMATS
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def image_files(folder: Path) -> list[Path]:
+    """The image files in and below a folder, sorted; hidden and other files are passed over."""
+    return [p for p in _visible(folder) if p.suffix.lower() in FORMATS and not p.is_dir()]
+
+
+def passed_over(folder: Path) -> list[Path]:
+    """What `image_files` leaves out that is not hidden: other files, and links to folders."""
+    return [
+        path
+        for path in _visible(folder)
+        if (path.is_symlink() if path.is_dir() else path.suffix.lower() not in FORMATS)
+    ]
 
 
 def _decoder(path: Path) -> ModuleType:
