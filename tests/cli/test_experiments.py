@@ -1,3 +1,4 @@
+import importlib.metadata
 import subprocess
 import sys
 
@@ -22,6 +23,10 @@ def test_a_wrong_call_prints_one_line_and_exits_with_2(project, arguments):
     assert done.stderr.startswith("error: ")
     assert done.stderr.count("\n") == 1
     assert not (project.path / "results").exists()
+
+
+def test_version(project):
+    assert project.command("--version").stdout.split()[1] == importlib.metadata.version("grainlab")
 
 
 def test_list_shows_the_users_options_beside_ours(project):

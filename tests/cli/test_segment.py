@@ -1,3 +1,4 @@
+import csv
 import logging
 import sys
 
@@ -73,7 +74,7 @@ def test_colour_and_not_converging_are_reported(run):
     status, _, errors = run("rgb.png -o out.png --classes 3 --method ssfcm --set max_iter=2")
     assert status == 0
     assert "rgb.png: colour is converted to grey" in errors
-    assert "ssfcm did not converge in 2 iterations" in errors
+    assert "rgb.png: ssfcm did not converge in 2 iterations" in errors
 
 
 def test_coloured_scribbles_set_the_classes(run):
@@ -110,6 +111,7 @@ def test_folder_goes_on_past_bad_files(run, tmp_path):
         ("-o out.png --classes 2 --method flcm", "did you mean"),
         ("-o out.png --classes 2 --method flicm --set size=4", "odd integer"),
         ("-o out.png --classes 2 --set size", "NAME=NUMBER"),
+        ("-o out.png --classes 2 --table in.png --overwrite", "ends in .csv"),
         ("-o out.png --labels in.png", "hard-edged pencil"),
     ],
 )
@@ -158,3 +160,45 @@ def test_labels_keep_an_ome_pixel_size(run):
     assert run("in.ome.tif -o out.tif --classes 3")[0] == 0
     with tifffile.TiffFile("out.tif") as file:
         assert file.pages[0].get_resolution("micrometer") == pytest.approx((2, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("name", "metadata", "axes"),
+    [
+        ("in.ome.tif", {"axes": "CZYX"}, "CZYX"),
+        ("in.tif", {"axes": "TCYX"}, "TCYX"),
+        ("in.tif", {}, "QQYX"),
+    ],
+)
+def test_labels_have_the_shape_of_their_stack(run, name, metadata, axes):
+    stack = np.array([[NOISY, NOISY[::-1], NOISY], [NOISY, NOISY, NOISY]])
+    tifffile.imwrite(name, stack, photometric="minisblack", metadata=metadata)
+    assert run(f"{name} -o out.tif --classes 3 --overlay o.tif --memberships m.tif")[0] == 0
+    with tifffile.TiffFile("out.tif") as file:
+        assert (file.series[0].axes, file.asarray().shape) == (axes, stack.shape)
+        assert np.array_equal(file.asarray()[1, 0], LABELS)
+        assert np.mean(file.asarray()[0, 1] == TRUTH[::-1]) > 0.99
+    assert tifffile.imread("o.tif").shape == (*stack.shape, 3)
+    assert tifffile.imread("m.tif").shape == (18, *NOISY.shape)
+
+
+def test_warnings_name_the_page_and_a_page_of_background_gets_one(run):
+    background = np.random.default_rng(1).normal(30, 2, TRUTH.shape).astype(np.uint8)
+    tifffile.imwrite("in.tif", np.stack([NOISY, background]))
+    assert "barely differ on page 2." in run("in.tif -o out.tif --classes 3")[2]
+    tifffile.imwrite("in.tif", np.stack([NOISY, NOISY // 3]))
+    errors = run("in.tif -o b.tif --classes 3 --method ssfcm --set max_iter=2 --set alpha=.5")[2]
+    assert "in.tif, page 2: ssfcm did not converge" in errors
+    assert "barely differ" not in errors
+
+
+def test_the_table_has_the_classes_of_the_files_that_were_done(run, tmp_path):
+    tifffile.imwrite("=µ.tif", np.stack([NOISY, NOISY]))
+    (tmp_path / "broken.png").write_bytes(b"no image")
+    assert run("=µ.tif broken.png in.png -o out --classes 3 --table areas.csv")[0] == 1
+    rows = list(csv.DictReader((tmp_path / "areas.csv").read_text("utf-8-sig").splitlines()))
+    pages = [(row["file"], row["page"]) for row in rows[::3]]
+    assert pages == [("'=µ.tif", "1"), ("'=µ.tif", "2"), ("in.png", "1")]
+    assert [int(row["pixels"]) for row in rows] == np.bincount(LABELS.ravel()).tolist() * 3
+    np.testing.assert_allclose([float(row["centre"]) for row in rows[:3]], [30, 125, 220], atol=5)
+    assert run("in.png -o new.png --classes 3 --table areas.csv")[0] == 2

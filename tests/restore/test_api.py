@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from grainlab import InputError, denoise, metrics
+from grainlab.denoising.network.runtime import WEIGHTS
 from grainlab.denoising.restorers import arrays
 
 
@@ -255,6 +256,23 @@ def test_wrong_calls_name_their_cause(image, options, message):
 def test_named_methods_restore(name, grey, corrupt):
     noisy = corrupt(grey, 0.1)
     assert psnr(grey, denoise(noisy, method=name)) > psnr(grey, noisy) + 8
+
+
+def test_any_filter_is_a_method(grey, corrupt):
+    noisy = corrupt(grey, 0.1)
+    expected = np.where(noisy != grey, ndimage.median_filter(noisy, 3), noisy)
+    np.testing.assert_array_equal(denoise(noisy, method="median"), expected)
+
+
+def test_a_weights_file_is_a_method(tmp_path, grey, corrupt):
+    own, noisy = tmp_path / "my weights, 2.onnx", corrupt(grey)
+    with pytest.raises(InputError, match="does not exist"):
+        denoise(noisy, method=own)
+    own.write_bytes(WEIGHTS.read_bytes())
+    np.testing.assert_array_equal(denoise(noisy, method=own), denoise(noisy, method="network"))
+    (other := tmp_path / "other.onnx").write_bytes(b"no network")
+    with pytest.raises(InputError, match=r"other\.onnx"):
+        denoise(noisy, method=other)
 
 
 def test_a_settings_file_is_a_method(tmp_path, grey, corrupt):

@@ -1,3 +1,5 @@
+import logging
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -20,6 +22,9 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
+        logger = logging.getLogger("grainlab")
+        for name, value in (("handlers", []), ("propagate", logger.propagate)):
+            monkeypatch.setattr(logger, name, value)
         monkeypatch.setattr(sys, "argv", ["grainlab", "denoise", *arguments])
         with pytest.raises(SystemExit) as exit_:
             main()
@@ -161,3 +166,51 @@ def test_contradictory_options_are_refused(tmp_path, monkeypatch, options, messa
     with pytest.raises(InputError, match=message):
         denoise_files([Path("white.png")], Path("out.png"), **options)
     assert not Path("out.png").exists()
+
+
+def test_a_stopped_batch_can_be_finished(command):
+    Path("in").mkdir()
+    for name in ("a.png", "b.png"):
+        Image.new("L", (9, 9), 7).save(f"in/{name}")
+    Path("out").mkdir()
+    Path("out/a.png").write_bytes(b"done before")
+    assert "--skip-existing" in command("in", "-o", "out")[2]
+    status, out, errors = command("in", "-o", "out", "--skip-existing")
+    assert (status, out.count("->"), Path("out/a.png").read_bytes()) == (0, 1, b"done before")
+    assert "Skipped 1 of 2" in errors
+    np.testing.assert_array_equal(Image.open("out/b.png"), 7)
+
+
+def test_a_dark_frame_makes_a_mask_but_is_not_one(command):
+    rng = np.random.default_rng(0)
+    hot = rng.random((96, 96)) < 0.004
+    dark, frame = ((rng.poisson(level, hot.shape) + 9000 * hot).astype("u2") for level in (3, 400))
+    tifffile.imwrite("dark.tif", dark)
+    tifffile.imwrite("a.tif", frame)
+    assert "--save-mask" in command("a.tif", "-o", "wrong.tif", "--mask", "dark.tif")[2]
+    command("dark.tif", "-o", "dark-clean.tif", "--save-mask", "bad.png")
+    assert "--save-mask" not in command("a.tif", "-o", "b.tif", "--mask", "bad.png")[2]
+    assert tifffile.imread("b.tif").max() < 500
+    assert np.mean(tifffile.imread("b.tif") != frame) < 0.006
+
+
+def test_a_fourth_slice_stored_as_alpha_is_reported(command):
+    tifffile.imwrite("a.tif", np.ones((4, 9, 9), "u2"), photometric="rgb", planarconfig="separate")
+    assert "stored as alpha" in command("a.tif", "-o", "b.tif")[1]
+
+
+@pytest.mark.parametrize("protocol", ["paper", "pixel"])
+def test_the_papers_protocol_is_warned_of(command, protocol):
+    Image.new("L", (9, 9), 7).save("a.png")
+    Path("best.yaml").write_text(f"settings: {{classifier: knn, protocol: {protocol}}}")
+    status, _, errors = command("a.png", "-o", "b.png", "--method", "best.yaml")
+    assert (status, "many clean pixels" in errors) == (0, protocol == "paper")
+
+
+def test_a_name_that_the_output_cannot_encode_stops_nothing(tmp_path):
+    for name in ("細胞 1.png", "細胞 2.png"):
+        Image.new("L", (9, 9), 7).save(tmp_path / name)
+    arguments = [sys.executable, "-m", "grainlab", "denoise", ".", "-o", "out"]
+    windows_pipe = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(arguments, cwd=tmp_path, env=windows_pipe, capture_output=True)
+    assert (done.returncode, done.stdout.count(b"repaired")) == (0, 2)

@@ -1,7 +1,10 @@
 """The ``grainlab`` command. Each command imports what it needs only when it runs."""
 
+import importlib.metadata
+import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -14,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("reproduce")(experiments.reproduce)
 app.command("run")(experiments.run)
@@ -26,8 +30,26 @@ app.command("segment")(segment.segment)
 app.command("train")(train.train)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("grainlab", importlib.metadata.version("grainlab"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """Run a command, turning the errors that a user can mend into one line."""
+    # A file name that the output's encoding lacks must not stop a batch.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("grainlab")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

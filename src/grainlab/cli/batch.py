@@ -1,13 +1,15 @@
 """The loop over files that ``denoise`` and ``segment`` share."""
 
+import logging
 import math
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import ExitStack
 
 import typer
 from tqdm import tqdm
 
+from grainlab import compiling
 from grainlab.checks import InputError
 from grainlab.images.batch import Job
 
@@ -17,29 +19,48 @@ Progress = Callable[[float], object]
 def run_batch(plan: Sequence[Job | InputError], work: Callable[[Job, Progress], str]) -> None:
     """Do each job and print its text. A file that fails is named, and the exit status is 1.
 
-    `work` reports its progress in pages.
+    `work` reports its progress in pages, and what it logs is given the name of the file.
     """
     headers = [job.header for job in plan if isinstance(job, Job)]
     total = sum(header.n_pages * math.prod(header.shape) for header in headers)
     bar = tqdm(total=total, unit="px", unit_scale=True, delay=2, mininterval=0.5, leave=False)
 
-    def advance(job: Job, pages: float) -> None:
-        bar.update(int(pages * math.prod(job.header.shape)))
+    def clear_bar() -> None:
+        # `tqdm.write` would draw a bar that is still within its delay.
+        if bar.format_dict["elapsed"] > bar.delay:
+            bar.clear()
 
     def attempt(job: Job) -> str | InputError:
-        try:
-            return work(job, partial(advance, job))
-        except (InputError, OSError, MemoryError) as error:
-            cause = str(error) or "out of memory"
-            return InputError(f"{job.source}: {cause.removeprefix(f'{job.source}: ')}")
+        done = 0.0
+
+        def advance(pages: float) -> None:
+            nonlocal done
+            done += pages
+            bar.update(int(pages * math.prod(job.header.shape)))
+
+        def name_the_page(record: logging.LogRecord) -> bool:
+            clear_bar()
+            message = record.getMessage()
+            if record.name != compiling.__name__ and not message.startswith(str(job.source)):
+                page = f", page {int(done) + 1}" * (job.header.n_pages > 1)
+                record.msg, record.args = f"{job.source}{page}: {message}", ()
+            return True
+
+        with ExitStack() as stack:
+            for handler in logging.getLogger("grainlab").handlers:
+                handler.addFilter(name_the_page)
+                stack.callback(handler.removeFilter, name_the_page)
+            try:
+                return work(job, advance)
+            except (InputError, OSError, MemoryError) as error:
+                cause = str(error) or "out of memory"
+                return InputError(f"{job.source}: {cause.removeprefix(f'{job.source}: ')}")
 
     failed = False
     with bar:
         for job in plan:
             outcome = attempt(job) if isinstance(job, Job) else job
-            # `tqdm.write` would draw a bar that is still within its delay.
-            if bar.format_dict["elapsed"] > bar.delay:
-                bar.clear()
+            clear_bar()
             if isinstance(outcome, InputError):
                 failed = True
                 print(f"error: {outcome}", file=sys.stderr)

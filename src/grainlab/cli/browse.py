@@ -10,7 +10,7 @@ from grainlab.cli.experiments import Out
 
 
 def list_all(out: Out = None) -> None:
-    """List the experiments, the searches and every config group's options."""
+    """List the experiments, searches, methods and images."""
     from grainlab.images.bundled import BUNDLED
     from grainlab.lab import catalog
 
@@ -32,7 +32,10 @@ def ui(
         int | None, typer.Option(min=0, max=65535, help="Port.  [default: 5000, or a free one]")
     ] = None,
 ) -> None:
-    """Serve MLflow's web interface on these results, for this machine only."""
+    """Serve MLflow's web interface on these results.
+
+    Only this machine can reach it.
+    """
     from grainlab.lab.request import DEFAULT_OUT
     from grainlab.lab.tracking.ui import links, serve
 

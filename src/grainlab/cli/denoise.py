@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from grainlab.cli.options import Inputs, Overwrite, SkipExisting
+
 
 def denoise(
-    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Image files or folders.")],
+    inputs: Inputs,
     out: Annotated[Path, typer.Option("--out", "-o", help="The result: a file, or a folder.")],
     method: Annotated[
         str,
-        typer.Option(help="auto, fast, a classifier or baseline, or a search's best.yaml."),
+        typer.Option(help="auto, fast, a classifier or filter, a settings.yaml or a weights.onnx."),
     ] = "auto",
     mask: Annotated[
         Path | None,
@@ -29,18 +31,29 @@ def denoise(
     fill_nan: Annotated[
         bool, typer.Option("--fill-nan", help="Repair NaN and infinity too.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+    overwrite: Overwrite = False,
+    skip_existing: SkipExisting = False,
 ) -> None:
-    """Repair impulse noise and sensor spots in image files, changing no other pixel."""
+    """Repair impulse noise and sensor spots in image files.
+
+    No other pixel changes.
+    """
     from grainlab.cli.batch import Progress, run_batch
     from grainlab.compiling import announce_compiling
     from grainlab.images.batch import Job, plan_jobs
     from grainlab.restore.api import find_restorer
-    from grainlab.restore.jobs import check_mask, denoise_file, plan_outputs
+    from grainlab.restore.jobs import denoise_file, plan_outputs
+    from grainlab.restore.masks import check_mask
 
     announce_compiling()
     outputs = plan_outputs(out, suffix, save_mask, preview)
-    plan = plan_jobs(inputs, outputs, overwrite=overwrite, also_read=[mask] if mask else [])
+    plan = plan_jobs(
+        inputs,
+        outputs,
+        overwrite=overwrite,
+        skip_existing=skip_existing,
+        also_read=[mask] if mask else [],
+    )
     if mask:
         check_mask(mask)
     restorer = find_restorer(method)
@@ -51,6 +64,8 @@ def denoise(
         line = f"repaired {tally.repaired:,} of {tally.pixels:,} pixels ({share})"
         if tally.missing:
             line += f"; kept {tally.missing:,} that are NaN or infinite"
+        if job.header.alpha:
+            line += "; kept the last channel, which is stored as alpha"
         return f"{job.source} -> {job.targets['result']}: {line}"
 
     run_batch(plan, work)

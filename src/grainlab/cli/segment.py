@@ -1,21 +1,21 @@
 """``grainlab segment``."""
 
+import ast
+import contextlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from grainlab.checks import InputError
-
-if TYPE_CHECKING:
-    from grainlab.segmentation.jobs import Summary
+from grainlab.cli.options import Inputs, Overwrite, SkipExisting
 
 _MOST_IMPLIED = 8
 
 
 def segment(
-    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Image files or folders.")],
+    inputs: Inputs,
     out: Annotated[
         Path, typer.Option("--out", "-o", help="The label image (.png or .tif), or a folder.")
     ],
@@ -23,7 +23,9 @@ def segment(
         int | None,
         typer.Option(help="The number of classes. With --labels, by default one per value."),
     ] = None,
-    method: Annotated[str, typer.Option(help="A segmenter from `grainlab list`.")] = "auto",
+    method: Annotated[
+        str, typer.Option(help="A built-in segmenter; see `grainlab list`.")
+    ] = "auto",
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A method's option, such as size=5."),
@@ -38,14 +40,22 @@ def segment(
     memberships: Annotated[
         Path | None, typer.Option(help="Also write a float TIFF with one page per class.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+    table: Annotated[
+        Path | None, typer.Option(help="Also write every class's centre and area to a CSV file.")
+    ] = None,
+    overwrite: Overwrite = False,
+    skip_existing: SkipExisting = False,
 ) -> None:
-    """Split noisy images into classes by grey value, and print each class's centre and area."""
+    """Split noisy images into classes by grey value.
+
+    Each class's centre and area is printed.
+    """
     from grainlab.cli.batch import Progress, run_batch
+    from grainlab.cli.classes import check_table, class_table, warn_of_empty_pages, write_table
     from grainlab.compiling import announce_compiling
     from grainlab.images.batch import Job, plan_jobs
     from grainlab.segmentation.api import find_segmenter
-    from grainlab.segmentation.jobs import plan_outputs, segment_file
+    from grainlab.segmentation.jobs import Summary, plan_outputs, segment_file
     from grainlab.segmentation.pictures import read_scribbles
 
     announce_compiling()
@@ -61,41 +71,38 @@ def segment(
     n_classes = len(marks) if classes is None else classes
     options = dict(map(_setting, settings or ()))
     find_segmenter(method, n_classes, options)
+    if table:
+        check_table(table, overwrite=overwrite)
     plan = plan_jobs(
         inputs,
         plan_outputs(out, overlay, memberships, n_classes),
         overwrite=overwrite,
+        skip_existing=skip_existing,
         also_read=[labels] if labels else [],
     )
     options["method"] = method
+    found: dict[Path, list[Summary]] = {}
 
     def work(job: Job, progress: Progress) -> str:
         pages = segment_file(job, n_classes, scribbles, options, progress=progress)
+        found[job.source] = pages
+        warn_of_empty_pages(job.source, pages)
         return "\n".join(
             f"{job.source}{f', page {number}' * (len(pages) > 1)} -> {job.targets['labels']}\n"
-            + _table(summary, marks)
+            + class_table(summary, marks)
             for number, summary in enumerate(pages, start=1)
         )
 
-    run_batch(plan, work)
+    try:
+        run_batch(plan, work)
+    finally:
+        if table and found:
+            write_table(table, found)
 
 
 def _setting(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        raise InputError(f"--set takes NAME=NUMBER, such as size=5, got {text!r}") from None
-
-
-def _table(summary: "Summary", marks: list[str]) -> str:
-    total = summary.areas.sum() + summary.unclassified
-    lines = [f"class {'centre':>11} {'pixels':>11} {'share':>7}" + "  scribble" * bool(marks)]
-    for k, (centre, area) in enumerate(zip(summary.centres, summary.areas, strict=True)):
-        own = [name for name, label in zip(marks, summary.marks, strict=True) if label == k]
-        lines.append(
-            f"{k:5} {centre:11.5g} {area:11} {area / total:7.1%}  {' '.join(own)}".rstrip()
-        )
-    if missing := summary.unclassified:
-        lines.append(f" none {'':11} {missing:11} {missing / total:7.1%}")
-    return "\n".join(lines)
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, SyntaxError):
+            return name, parse(value)
+    raise InputError(f"--set takes NAME=NUMBER, such as size=5, got {text!r}")

@@ -26,7 +26,10 @@ def train(
         str | None, typer.Option(help="The run's folder in OUT/networks; by default the recipe.")
     ] = None,
 ) -> None:
-    """Train the restoring network. The same command resumes a run that was stopped."""
+    """Train the restoring network.
+
+    The same command resumes a run that was stopped.
+    """
     from tqdm import tqdm
 
     from grainlab.training.recipe import read_recipe

@@ -70,8 +70,8 @@ def denoise(
         range. Leading axes count pages, which are restored one by one. The masked values of a
         masked array are kept, stay masked and are never read.
     method : str or path
-        ``"auto"``, ``"fast"``, a classifier or baseline from ``grainlab list``, or a search's
-        ``best.yaml``.
+        ``"auto"``, ``"fast"``, a classifier or filter from ``grainlab list``, a file of settings
+        such as a search's ``best-pixel.yaml``, or a ``weights.onnx`` from ``grainlab train``.
     mask : array, optional
         Non-zero at the pixels to repair, in place of detection. It has the image's shape, with
         or without the channels and the pages.

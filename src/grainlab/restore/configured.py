@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from grainlab.checks import InputError, unknown
+from grainlab.denoising.pipeline import PixelDetector
 from grainlab.denoising.restorers import fast
 from grainlab.denoising.restorers.arrays import Restorer, by_channel
 from grainlab.lab import catalog
@@ -17,16 +19,16 @@ from grainlab.lab.targets import build, call
 from grainlab.lab.tasks.denoise import TASK, build_detector
 from grainlab.lab.trial import Planner
 
+logger = logging.getLogger(__name__)
+
 _CLEAN = 1e-4
 _LEAST_DENSITY = 0.01  # A classifier needs some corrupt pixels to learn from.
 
 
 def configured_restorer(method: str) -> Restorer:
-    """The restorer for a classifier's or baseline's name, or for a file of settings."""
+    """The restorer for a classifier's or filter's name, or for a file of settings or weights."""
     planner = Planner()
-    is_file = method.lower().endswith((".yaml", ".yml"))
-    settings = _saved_settings(method) if is_file else _named_settings(method, planner)
-    trial = planner.trial("denoise", settings)
+    trial = planner.trial("denoise", _settings(method, planner))
     for key in trial.unused:
         # A search may have tuned an argument that only another option of the group takes.
         group, _, argument = bare(key).partition(".")
@@ -37,6 +39,12 @@ def configured_restorer(method: str) -> Restorer:
     untrained, repair = build_detector(trial.config, rng), build(trial.config["filter"])
     if "true_mask" in inspect.signature(getattr(untrained, "detect", untrained)).parameters:
         raise InputError(f"{method} needs the true mask; give it as the mask instead")
+    if isinstance(untrained, PixelDetector) and trial.row["protocol"] == "paper":
+        logger.warning(
+            "%s uses protocol=paper, which replaces many clean pixels. For your own images, "
+            "use protocol=pixel, as a search's best-pixel.yaml does.",
+            method,
+        )
 
     @functools.lru_cache(8)
     def trained(noise: str, density: float) -> Any:
@@ -61,22 +69,29 @@ def configured_restorer(method: str) -> Restorer:
     return by_channel(restore, fill)
 
 
+def _settings(method: str, planner: Planner) -> dict[str, Any]:
+    suffix = Path(method).suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return _saved_settings(method)
+    if suffix == ".onnx":
+        if not Path(method).is_file():
+            raise InputError(f"weights file {method!r} does not exist")
+        weights = {"classifier.weights": method, "filter.weights": method}
+        return {"classifier": "network", "filter": "network"} | weights
+    return _named_settings(method, planner) | {"protocol": "pixel"}
+
+
 def _named_settings(name: str, planner: Planner) -> dict[str, Any]:
-    """A classifier names its filter under ``_filter_``, and a filter its detector likewise."""
+    """A classifier may name its filter under ``_filter_``, and a filter its detector likewise."""
     composer = planner.composer
     if name in composer.files["classifier"]:
         option = composer.option("classifier", name)
-        settings = {"classifier": name, "filter": option.get("_filter_", "interpolate")}
         window = {"filter.size": option["size"]} if "size" in option else {}
-        return settings | window | {"protocol": "pixel"}
-    detectors = {
-        name: detector
-        for name, path in composer.files["filter"].items()
-        if (detector := catalog.read_yaml(path).get("_classifier_"))
-    }
-    if name not in detectors:
-        raise unknown("method", name, [*composer.files["classifier"], *detectors])
-    return {"classifier": detectors[name], "filter": name}
+        return {"classifier": name, "filter": option.get("_filter_", "interpolate")} | window
+    if name in composer.files["filter"]:
+        option = composer.option("filter", name)
+        return {"classifier": option.get("_classifier_", "fast"), "filter": name}
+    raise unknown("method", name, {*composer.files["classifier"], *composer.files["filter"]})
 
 
 def _saved_settings(method: str) -> dict[str, Any]:
