@@ -281,6 +281,9 @@ def test_a_settings_file_is_a_method(tmp_path, grey, corrupt):
     best.write_bytes(text.encode("utf-8-sig"))
     expected = np.where(noisy != grey, ndimage.median_filter(noisy, 5), noisy)
     np.testing.assert_array_equal(denoise(noisy, method=best), expected)
+    best.write_text("settings: {segmenter: kssfcm_s, segmenter.size: 5}")
+    with pytest.raises(InputError, match="settings to segment images"):
+        denoise(noisy, method=best)
     best.write_text("settings: {classifier: extremes, filter.sise: 5}")
     with pytest.raises(InputError, match=r"'filter\.sise'; did you mean 'filter\.size'"):
         denoise(noisy, method=best)

@@ -72,7 +72,7 @@ def configured_restorer(method: str) -> Restorer:
 def _settings(method: str, planner: Planner) -> dict[str, Any]:
     suffix = Path(method).suffix.lower()
     if suffix in (".yaml", ".yml"):
-        return _saved_settings(method)
+        return _saved_settings(method, planner)
     if suffix == ".onnx":
         if not Path(method).is_file():
             raise InputError(f"weights file {method!r} does not exist")
@@ -94,11 +94,13 @@ def _named_settings(name: str, planner: Planner) -> dict[str, Any]:
     raise unknown("method", name, {*composer.files["classifier"], *composer.files["filter"]})
 
 
-def _saved_settings(method: str) -> dict[str, Any]:
+def _saved_settings(method: str, planner: Planner) -> dict[str, Any]:
     experiment = read_experiment(catalog.find("settings", "experiments", method))
     if experiment.grid or not experiment.settings:
         advice = "give a file with `settings` and no `grid`, such as a search's best.yaml"
         raise InputError(f"{Path(method)} does not describe one method; {advice}")
+    if (task := planner.composer.choose_task(experiment.settings)) != "denoise":
+        raise InputError(f"{Path(method)} holds settings to {task} images, not to denoise them")
     return experiment.settings
 
 
