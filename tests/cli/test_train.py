@@ -34,7 +34,9 @@ def test_training_on_a_folder_is_logged_and_resumed(images, capsys):
     train([*TINY, "steps=2"], images)
     first = (folder / "weights.onnx").read_bytes()
     train([*TINY, "steps=5"], images)
-    assert str(folder / "weights.onnx") in capsys.readouterr().out
+    *scores, last = capsys.readouterr().out.splitlines()
+    assert str(folder / "weights.onnx") in last
+    assert {len(line.split()) for line in scores} == {2}
     assert (folder / "weights.onnx").read_bytes() != first
     assert np.isfinite(predict(np.eye(9), weights=folder / "weights.onnx")).all()
 

@@ -53,6 +53,7 @@ def train(
             images=images,
             progress=lambda step: bar.update(step - bar.n),
         )
+    width = max(map(len, history[-1]))
     for key, value in history[-1].items():
-        print(f"{key:28}{value:g}")
+        print(f"{key:{width}}  {value:g}")
     print(f"Wrote {weights}")

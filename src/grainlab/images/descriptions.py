@@ -50,7 +50,7 @@ def read_axes(description: str) -> Axes:
             axes = [(axis, int(pixels.get(f"Size{axis}", 1))) for axis in order]
             return tuple((axis, length) for axis, length in axes if length > 1)
         shaped = json.loads(description)
-        letters = shaped.get("axes") or itertools.repeat("Q")
+        letters = shaped["axes"] if isinstance(shaped.get("axes"), str) else itertools.repeat("Q")
         return tuple(zip(letters, map(int, shaped["shape"]), strict=False))
     except (ValueError, KeyError, TypeError, AttributeError):
         # Anything may be written in a description.
