@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from grainlab import InputError, denoise, metrics
+from grainlab.denoising.network.runtime import WEIGHTS
 from grainlab.denoising.restorers import arrays
 
 
@@ -257,12 +258,32 @@ def test_named_methods_restore(name, grey, corrupt):
     assert psnr(grey, denoise(noisy, method=name)) > psnr(grey, noisy) + 8
 
 
+def test_any_filter_is_a_method(grey, corrupt):
+    noisy = corrupt(grey, 0.1)
+    expected = np.where(noisy != grey, ndimage.median_filter(noisy, 3), noisy)
+    np.testing.assert_array_equal(denoise(noisy, method="median"), expected)
+
+
+def test_a_weights_file_is_a_method(tmp_path, grey, corrupt):
+    own, noisy = tmp_path / "my weights, 2.onnx", corrupt(grey)
+    with pytest.raises(InputError, match="does not exist"):
+        denoise(noisy, method=own)
+    own.write_bytes(WEIGHTS.read_bytes())
+    np.testing.assert_array_equal(denoise(noisy, method=own), denoise(noisy, method="network"))
+    (other := tmp_path / "other.onnx").write_bytes(b"no network")
+    with pytest.raises(InputError, match=r"other\.onnx"):
+        denoise(noisy, method=other)
+
+
 def test_a_settings_file_is_a_method(tmp_path, grey, corrupt):
     best, noisy = tmp_path / "best.yaml", corrupt(grey)
     text = "settings:\r\n  classifier: extremes\r\n  filter: median\r\n  filter.size: 5\r\n"
     best.write_bytes(text.encode("utf-8-sig"))
     expected = np.where(noisy != grey, ndimage.median_filter(noisy, 5), noisy)
     np.testing.assert_array_equal(denoise(noisy, method=best), expected)
+    best.write_text("settings: {segmenter: kssfcm_s, segmenter.size: 5}")
+    with pytest.raises(InputError, match="settings to segment images"):
+        denoise(noisy, method=best)
     best.write_text("settings: {classifier: extremes, filter.sise: 5}")
     with pytest.raises(InputError, match=r"'filter\.sise'; did you mean 'filter\.size'"):
         denoise(noisy, method=best)

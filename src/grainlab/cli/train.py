@@ -26,7 +26,10 @@ def train(
         str | None, typer.Option(help="The run's folder in OUT/networks; by default the recipe.")
     ] = None,
 ) -> None:
-    """Train the restoring network. The same command resumes a run that was stopped."""
+    """Train the restoring network.
+
+    The same command resumes a run that was stopped.
+    """
     from tqdm import tqdm
 
     from grainlab.training.recipe import read_recipe
@@ -50,6 +53,7 @@ def train(
             images=images,
             progress=lambda step: bar.update(step - bar.n),
         )
+    width = max(map(len, history[-1]))
     for key, value in history[-1].items():
-        print(f"{key:28}{value:g}")
+        print(f"{key:{width}}  {value:g}")
     print(f"Wrote {weights}")
