@@ -8,6 +8,23 @@ import numpy as np
 
 from grainlab.checks import Count, NonNegative, Share, checked
 
+_BLOCK = 2**16
+
+
+def _hits(shape: tuple[int, ...], chance: float, rng: np.random.Generator) -> np.ndarray:
+    """``rng.random(shape) < chance``, with only a block of those numbers in memory at a time."""
+    mask = np.empty(shape, bool)
+    for block in np.split(mask.reshape(-1), range(_BLOCK, mask.size, _BLOCK)):
+        np.less(rng.random(block.size), chance, out=block)
+    return mask
+
+
+def _rounded(levels: np.ndarray) -> np.ndarray:
+    """Turn values on the 0-255 scale into an 8-bit image in [0, 1], in place."""
+    np.rint(levels, out=levels).clip(0, 255, out=levels)
+    levels /= 255
+    return levels
+
 
 @checked
 def salt_pepper(
@@ -22,8 +39,8 @@ def salt_pepper(
     >>> noisy
     array([[1., 1.]])
     """
-    mask = rng.random(image.shape) < density
-    return np.where(mask, rng.random(image.shape) < salt, image), mask
+    mask = _hits(image.shape, density, rng)
+    return np.where(mask, _hits(image.shape, salt, rng), image), mask
 
 
 @checked
@@ -31,7 +48,7 @@ def random_valued(
     image: np.ndarray, *, density: Share, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Replace each pixel, with probability `density`, by one of 256 equally likely levels."""
-    mask = rng.random(image.shape) < density
+    mask = _hits(image.shape, density, rng)
     return np.where(mask, rng.integers(0, 256, image.shape) / 255, image), mask
 
 
@@ -40,8 +57,9 @@ def gaussian(
     image: np.ndarray, *, sigma: NonNegative, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Add Gaussian noise of `sigma` grey levels (0-255 scale), then clip and round to 8 bits."""
-    levels = np.rint(image * 255 + rng.normal(0, sigma, image.shape))
-    return np.clip(levels, 0, 255) / 255, np.full(image.shape, sigma > 0)
+    levels = rng.normal(0, sigma, image.shape)
+    levels += image * 255
+    return _rounded(levels), np.full(image.shape, sigma > 0)
 
 
 @checked
@@ -101,4 +119,7 @@ def sensor_spots(
         fading = rng.uniform(0.6, 1, np.count_nonzero(covers))
         added[tuple((corners[covers] + offset).T)] = heights[covers] * fading
     added = added[width - 1 : field[0], width - 1 : field[1]]
-    return np.rint((noisy + added).clip(0, 1) * 255) / 255, added != 0
+    noisy += added
+    noisy.clip(0, 1, out=noisy)
+    noisy *= 255
+    return _rounded(noisy), added != 0

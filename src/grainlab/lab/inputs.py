@@ -2,8 +2,8 @@
 
 import functools
 import hashlib
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,20 @@ from grainlab.images.files import image_files
 from grainlab.images.grey import read_grey
 
 
-class Image(NamedTuple):
-    """A grey image in [0, 1] and the hash of its pixels."""
+@dataclass(frozen=True)
+class Image:
+    """A grey image and the hash of its pixels.
 
-    pixels: np.ndarray
+    An 8-bit image is `stored` as bytes, so that the driver holds and sends an eighth as much.
+    """
+
+    stored: np.ndarray = field(compare=False)
     digest: str
+
+    @functools.cached_property
+    def pixels(self) -> np.ndarray:
+        """The image as floats in [0, 1]."""
+        return self.stored / 255 if self.stored.dtype == np.uint8 else self.stored
 
 
 def _load(key: str, source: str) -> Image:
@@ -33,7 +42,9 @@ def _load(key: str, source: str) -> Image:
     pixels = np.ascontiguousarray(pixels, dtype=np.float64)
     content = hashlib.sha256(repr(pixels.shape).encode())
     content.update(pixels.data)
-    return Image(pixels, content.hexdigest()[:16])
+    levels = np.multiply(pixels, 255, out=np.empty(pixels.shape, np.uint8), casting="unsafe")
+    is_8_bit = all(map(np.array_equal, pixels, (row / 255 for row in levels)))
+    return Image(levels if is_8_bit else pixels, content.hexdigest()[:16])
 
 
 class Images:

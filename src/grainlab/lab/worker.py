@@ -1,6 +1,5 @@
 """What runs inside a worker process: a job's trials, each ending in a result."""
 
-import io
 import math
 import os
 import random
@@ -16,12 +15,12 @@ import numpy as np
 
 from grainlab.compiling import announce_compiling
 from grainlab.lab.config import Config
+from grainlab.lab.pictures import pack
 from grainlab.lab.sources import Source, SourceImporter
 from grainlab.lab.targets import locate
 from grainlab.lab.tasks import Inputs, Task
 from grainlab.stopwatch import Stopwatch
 
-_PICTURE_SIDE = 512
 _WORTH_DIVIDING_S = 5
 
 
@@ -118,7 +117,7 @@ def _evaluate(task: Task, job: Job, prepared: Any, key: str) -> Result:
         if math.isnan(metrics[task.metrics[0]]):
             raise ValueError(f"{task.metrics[0]} is NaN; does the method's result hold a NaN?")
         metrics["total_s"] = sum(value for name, value in metrics.items() if name.endswith("_s"))
-        pictures = _pack(outcome.pictures) if key in job.pictured else None
+        pictures = pack(outcome.pictures) if key in job.pictured else None
     except (Exception, SystemExit) as error:
         return _failure(key, error)
     return Result(key, "ok", metrics, pictures=pictures)
@@ -133,15 +132,3 @@ def _seed_globals(config: Config, stage: int) -> None:
 def _failure(key: str, error: BaseException) -> Result:
     cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
     return Result(key, "failed", {}, cause, "".join(traceback.format_exception(error)))
-
-
-def _pack(pictures: dict[str, np.ndarray]) -> bytes:
-    """8-bit pictures as one archive. Large ones are cropped, since scaling would hide the noise."""
-    crops: dict[str, Any] = {}
-    for caption, picture in pictures.items():
-        top, left = (max(side - _PICTURE_SIDE, 0) // 2 for side in picture.shape[:2])
-        crop = np.nan_to_num(picture[top : top + _PICTURE_SIDE, left : left + _PICTURE_SIDE] * 1.0)
-        crops[caption] = np.rint(255 * crop.clip(0, 1)).astype(np.uint8)
-    archive = io.BytesIO()
-    np.savez_compressed(archive, **crops)
-    return archive.getvalue()

@@ -126,7 +126,9 @@ def _filter(config: Config, detected: _Detected) -> Outcome:
     arguments, rng = (noisy.copy(), mask.copy()), stream(config["seed"], test, "filter")
     with clock("filter_s"):
         filtered = call(method, *arguments, rng=rng)
+    del arguments
     restored = np.where(mask, _like(noisy, filtered, "filter", float), noisy)
+    del filtered
     return Outcome(
         metrics.restoration_scores(test.pixels, restored) | detected.metrics | clock.seconds,
         {"clean": test.pixels, "noisy": noisy, "detected": mask, "restored": restored},

@@ -1,5 +1,6 @@
 """The segmentation trial: add noise, segment, and score against the reference labels."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,14 @@ from scipy import ndimage
 from grainlab.checks import InputError
 from grainlab.images.phantoms import CLASS_COUNTS, TRUE_LABELS
 from grainlab.lab.config import Config
+from grainlab.lab.inputs import Image
+from grainlab.lab.pictures import middle
 from grainlab.lab.targets import build, call
 from grainlab.lab.tasks import Inputs, Outcome, Task, stream
+from grainlab.metrics import label_scores
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.rivals import fcm
 from grainlab.segmentation.scene import Classes
-from grainlab.segmentation.scores import match_labels, segmentation_scores
 from grainlab.stopwatch import Stopwatch
 
 _ROUNDING = 1e-6  # a smaller relative rise of the objective is float32 error
@@ -35,16 +38,22 @@ class _Problem:
     levels: np.ndarray
 
 
+@functools.lru_cache(1)
+def _plain_classes(image: Image, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """FCM's labels and centres for a clean image, which serve every seed and noise level."""
+    plain = fcm(image.pixels, n_classes)
+    return plain.labels, plain.centres
+
+
 def _pose(config: Config, inputs: Inputs, model: None) -> _Problem:
-    clean, n_classes = inputs["image"].pixels, config["n_classes"]
-    rng = stream(config["seed"], inputs["image"], "image noise")
-    noisy, _ = call(build(config["noise"]), clean.copy(), rng=rng)
+    image, n_classes = inputs["image"], config["n_classes"]
     if CLASS_COUNTS.get(config["image"]) == n_classes:
         reference = TRUE_LABELS[config["image"]]()
-        levels = ndimage.mean(clean, reference, range(n_classes))
+        levels = ndimage.mean(image.pixels, reference, range(n_classes))
     else:
-        plain = fcm(clean, n_classes)
-        reference, levels = plain.labels, plain.centres
+        reference, levels = _plain_classes(image, n_classes)
+    rng = stream(config["seed"], image, "image noise")
+    noisy, _ = call(build(config["noise"]), image.pixels.copy(), rng=rng)
     return _Problem(inputs, noisy, reference, levels)
 
 
@@ -54,18 +63,24 @@ def _segment(config: Config, problem: _Problem) -> Outcome:
     noisy, rng = problem.noisy.copy(), stream(config["seed"], image, "segmenter")
     with clock("segment_s"):
         found = call(method, noisy, n_classes, rng=rng)
-    labels = np.asarray(getattr(found, "labels", found))
-    if labels.shape != noisy.shape or not np.isin(labels, range(n_classes)).all():
-        raise InputError(f"the segmenter must give each pixel a label from 0 to {n_classes - 1}")
-    labels = labels.astype(np.intp)
-    scores = segmentation_scores(problem.reference, problem.levels, labels)
+    labels = _checked_labels(np.asarray(getattr(found, "labels", found)), noisy.shape, n_classes)
+    scores, matches = label_scores(problem.reference, problem.levels, labels)
     pictures = {
         "clean": image.pixels,
         "noisy": problem.noisy,
-        "reference": problem.levels[problem.reference],
-        "segmented": problem.levels[match_labels(problem.reference, labels)],
+        "reference": problem.levels[middle(problem.reference)],
+        "segmented": problem.levels[matches][middle(labels)],
     }
     return Outcome(scores | _progress(found) | clock.seconds, pictures)
+
+
+def _checked_labels(labels: np.ndarray, shape: tuple[int, ...], n_classes: int) -> np.ndarray:
+    """A method's labels, of whatever dtype, as bytes."""
+    if labels.shape == shape and labels.min() >= 0 and labels.max() < n_classes:
+        whole = labels.astype(np.uint8)
+        if np.array_equal(whole, labels):
+            return whole
+    raise InputError(f"the segmenter must give each pixel a label from 0 to {n_classes - 1}")
 
 
 def _progress(found: object) -> dict[str, float]:
