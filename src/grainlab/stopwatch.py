@@ -1,11 +1,31 @@
-"""Wall time of named stages, with compilation off the clock."""
+"""Wall time of named stages, with compiling and loading off the clock."""
 
+import importlib
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from numba.core import event
+
+_LOADING = "grainlab:loading"
+# Numba holds this lock both to compile a kernel and to load one from its cache.
+_COMPILING = "numba:compiler_lock"
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Keep a block, or a function that this decorates, off every running clock."""
+    with event.trigger_event(_LOADING):
+        yield
+
+
+def exempt_imports() -> None:
+    """Count every first import in this process as `loading`."""
+    # Statements and `import_module` both pass through here, and Python has no public hook
+    # for the end of an import.
+    machinery = importlib._bootstrap  # type: ignore[attr-defined]
+    machinery._find_and_load = loading()(machinery._find_and_load)
 
 
 class Stopwatch:
@@ -26,11 +46,10 @@ class Stopwatch:
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
         """Time the body as part of `stage`."""
-        # Numba holds this lock both to compile a kernel and to load one from its cache.
-        compiling = event.TimingListener()
+        paused = event.TimingListener()
         counted, start = sum(self.seconds.values()), time.perf_counter()
-        with event.install_listener("numba:compiler_lock", compiling):
+        with event.install_listener(_COMPILING, paused), event.install_listener(_LOADING, paused):
             yield
-        elapsed = time.perf_counter() - start - (compiling.duration if compiling.done else 0)
+        elapsed = time.perf_counter() - start - (paused.duration if paused.done else 0)
         inner = sum(self.seconds.values()) - counted
         self.seconds[stage] += max(elapsed - inner, 0)

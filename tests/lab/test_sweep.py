@@ -48,6 +48,16 @@ def test_only_missing_trials_are_computed_and_filters_share_a_training(project):
     assert (len(parents), len(children)) == (2, 4)
 
 
+def test_a_narrowed_sweep_keeps_its_montage(project):
+    wide = project.run("noise.density=0.1,0.3")
+    project.calls()
+    for _ in range(2):
+        narrow = project.run("noise.density=0.3")
+        assert "(montage.png)" in Path("out/adhoc/report.md").read_text()
+    assert narrow["psnr"].item() == wide["psnr"][1]
+    assert project.calls() == ["fit", "filter 50"]
+
+
 def test_numbers_depend_on_neither_jobs_nor_the_rest_of_the_grid(project):
     grid = ["train=a.png", "test=b.png", "protocol=pixel"]
     wide = grainlab.run(*grid, "classifier=mlp,tasom,oracle", "seed=0,1", out="out", jobs=2)
@@ -252,3 +262,22 @@ def test_jobs_that_all_end_at_once_do_not_end_the_sweep(project):
         runner = Runner(store, "command", lambda emit: Pool(instantly, lambda: 1))
         runner.compute(sweep.plan)
         assert runner.remaining(sweep.plan).trials == 0
+
+
+def test_what_a_method_imports_on_its_first_call_is_off_the_clock(project):
+    """The worker's clock is one that only this method and its import advance."""
+    project.write("ticks.py", "import time\nnow = [0.0]\ntime.perf_counter = lambda: now[0]")
+    project.write("heavy.py", "import ticks\nticks.now[0] += 100")
+    project.write(
+        "mine.py",
+        "import multiprocessing\n"
+        "if multiprocessing.parent_process():\n"
+        "    import numba.core.event, ticks, time\n"
+        "    numba.core.event.timer = time.perf_counter\n"
+        "def fill(image, mask):\n"
+        "    import heavy\n"
+        "    ticks.now[0] += 2\n"
+        "    return image\n",
+    )
+    project.write("conf/filter/mine.yaml", "{_target_: mine.fill, _partial_: true}")
+    assert list(project.run("filter=mine", "seed=0,1")["filter_s"]) == [2, 2]

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import threading
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -57,6 +58,8 @@ def run_isolated(job: Job, emit: Callable[[Result], object]) -> list[Result]:
 def _new_process(command: str) -> ProcessPoolExecutor:
     # A Dask worker is a daemon, and Python lets a daemon start no process. Ours end with it.
     multiprocessing.current_process().daemon = False
+    # loky warns when it replaces a process that has grown, which a larger image is enough for.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     process = ProcessPoolExecutor(
         1, timeout=_IDLE_SECONDS, initializer=worker.start, initargs=(os.getpid(),), env=_ONE_THREAD
     )

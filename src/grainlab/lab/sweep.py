@@ -70,7 +70,6 @@ class PlannedSweep:
             f for f in self.presentation.figures if isinstance(f, Montage) and request.pictures
         ]
         self._pictured = {row["trial"] for m in montages for row in samples.choose(m, plan.rows())}
-        self._pictures_required = bool(experiment.figures)
 
     def _check_report(self, written: Grid, exclude: list[Where], *, lenient: bool) -> None:
         labels = written.labels()
@@ -84,10 +83,10 @@ class PlannedSweep:
                     raise unknown(key, value, labels[key])
 
     def _lacking_pictures(self, session: Session) -> set[str]:
-        """Stored trials that must run again for a montage that the experiment asks for."""
+        """Stored trials that must run again for a montage that now shows them."""
         store = session.runner.store
         stored = (key for key in self._pictured if store.state(key)[1] == "ok")
-        return {key for key in stored if self._pictures_required and not store.pictures(key)}
+        return {key for key in stored if not store.pictures(key)}
 
     def describe(self, session: Session) -> str:
         """What a run would compute."""

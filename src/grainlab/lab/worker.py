@@ -19,7 +19,7 @@ from grainlab.lab.pictures import pack
 from grainlab.lab.sources import Source, SourceImporter
 from grainlab.lab.targets import locate
 from grainlab.lab.tasks import Inputs, Task
-from grainlab.stopwatch import Stopwatch
+from grainlab.stopwatch import Stopwatch, exempt_imports
 
 _WORTH_DIVIDING_S = 5
 
@@ -66,6 +66,7 @@ def start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     announce_compiling()
+    exempt_imports()
     sys.meta_path.insert(0, _importer)
     # What a method prints must not mix with the results on standard output.
     os.dup2(2, 1)
@@ -75,7 +76,8 @@ def next_result(job: Job | None) -> Result | None:
     """Start a job, or go on with the one in hand. None says that it has stopped early."""
     if job:
         _in_hand[:] = [_run(job)]
-    return next(_in_hand[0], None)
+    # loky replaces a process whose memory has grown, and the new one has nothing in hand.
+    return next(_in_hand[0], None) if _in_hand else None
 
 
 def _run(job: Job) -> Iterator[Result]:
