@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from numba.core import event
+from numba.core import entrypoints, event
 
 _LOADING = "grainlab:loading"
 # Numba holds this lock both to compile a kernel and to load one from its cache.
@@ -20,8 +20,10 @@ def loading() -> Iterator[None]:
         yield
 
 
-def exempt_imports() -> None:
-    """Count every first import in this process as `loading`."""
+def exempt_loading() -> None:
+    """Keep what this process loads on first use off the clock, imports above all."""
+    # Numba looks for its plug-ins at the first call of a kernel, before it takes its lock.
+    entrypoints.init_all()
     # Statements and `import_module` both pass through here, and Python has no public hook
     # for the end of an import.
     machinery = importlib._bootstrap  # type: ignore[attr-defined]

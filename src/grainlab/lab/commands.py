@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -12,16 +12,26 @@ from grainlab.checks import InputError
 from grainlab.lab import catalog
 from grainlab.lab.experiment import Experiment, read_experiment
 from grainlab.lab.request import DEFAULT_OUT, Request, split_arguments
-from grainlab.lab.search.study import PlannedSearch
-from grainlab.lab.session import holding, open_session
+from grainlab.lab.session import Session, holding, open_session
 from grainlab.lab.store import Store
 from grainlab.lab.sweep import PlannedSweep, check_views, presentation_for
 from grainlab.report.index import write_index
 from grainlab.report.page import Report, write_report
 from grainlab.report.record import read_record, read_trials
 
-Planned = PlannedSweep | PlannedSearch
 Argument = str | os.PathLike[str]
+
+
+class Planned(Protocol):
+    """A sweep or a search that has been checked."""
+
+    name: str
+
+    def describe(self, session: Session) -> str:
+        """What a run would compute."""
+
+    def run(self, session: Session) -> Report:
+        """Compute the missing trials and write the report."""
 
 
 def plan_experiments(names: Sequence[str], request: Request) -> list[Planned]:
@@ -33,6 +43,9 @@ def plan_experiments(names: Sequence[str], request: Request) -> list[Planned]:
 
 def plan_searches(names: Sequence[str], request: Request) -> list[Planned]:
     """Check searches, given by name or file."""
+    # DEAP is slow to import, and a sweep needs none of it.
+    from grainlab.lab.search.study import PlannedSearch
+
     if not names:
         raise InputError(
             f"name a search: one of {', '.join(catalog.entries('conf/search'))}, or a file"

@@ -1,5 +1,6 @@
 """What runs inside a worker process: a job's trials, each ending in a result."""
 
+import gc
 import math
 import os
 import random
@@ -19,7 +20,7 @@ from grainlab.lab.pictures import pack
 from grainlab.lab.sources import Source, SourceImporter
 from grainlab.lab.targets import locate
 from grainlab.lab.tasks import Inputs, Task
-from grainlab.stopwatch import Stopwatch, exempt_imports
+from grainlab.stopwatch import Stopwatch, exempt_loading
 
 _WORTH_DIVIDING_S = 5
 
@@ -66,7 +67,9 @@ def start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     announce_compiling()
-    exempt_imports()
+    exempt_loading()
+    # Importing a method's libraries would set off several full collections that free nothing.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     sys.meta_path.insert(0, _importer)
     # What a method prints must not mix with the results on standard output.
     os.dup2(2, 1)
