@@ -1,0 +1,5 @@
+settings:
+  classifier: oracle
+  filter: median
+  train: a.png
+  filter.size: 7
