@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from numba.core import entrypoints, event
 
@@ -26,7 +27,7 @@ def exempt_loading() -> None:
     entrypoints.init_all()
     # Statements and `import_module` both pass through here, and Python has no public hook
     # for the end of an import.
-    machinery = importlib._bootstrap  # type: ignore[attr-defined]
+    machinery: Any = importlib._bootstrap
     machinery._find_and_load = loading()(machinery._find_and_load)
 
 

@@ -4,9 +4,11 @@ import random
 import signal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from deap import algorithms, base, tools
 
 import grainlab
 from grainlab.lab.search import genetic
@@ -61,6 +63,29 @@ def test_evolution_climbs_around_failures_whoever_else_draws_random_numbers():
     assert first.isna().any(axis=None)
     assert best.is_monotonic_increasing
     assert best.iloc[-1] > -0.05 > best.iloc[0]
+
+
+def test_evolution_is_deaps_own_for_the_same_seed():
+    """Generation 2, as DEAP makes it from the global generator."""
+    real = {"type": "real", "low": 0, "high": 1}
+    search = Search(space=dict.fromkeys("abc", real), generations=2, elite=0, seed=5)
+    seen = []
+
+    def evaluate(generation, genomes):
+        seen.append(genomes)
+        return [sum(genome) for genome in genomes]
+
+    before = random.getstate()
+    list(genetic.evolve(search, evaluate))
+    assert random.getstate() == before
+
+    random.seed(5)
+    assert genetic.random_genomes(search, 16, random) == seen[0]
+    toolbox = base.Toolbox()
+    toolbox.register("mate", tools.cxUniform, indpb=0.5)
+    toolbox.register("mutate", tools.mutGaussian, mu=0, sigma=0.2, indpb=0.4)
+    children = algorithms.varAnd(tools.selTournament(seen[0], 16, 3), toolbox, 0.7, 0.8)
+    assert np.clip(children, 0, 1).tolist() == seen[1]
 
 
 def test_a_search_finds_settings_that_run_and_survives_a_kill(project):

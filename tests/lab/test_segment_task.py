@@ -29,3 +29,12 @@ def test_trials_score_true_labels_fcm_references_and_a_users_method(tmp_path, mo
 def test_bad_setting_is_refused_before_any_trial(tmp_path, setting):
     with pytest.raises(grainlab.InputError, match=setting.partition("=")[0]):
         grainlab.run("segmenter=kssfcm_s", setting, out=tmp_path, jobs=1)
+
+
+def test_labels_of_any_dtype_count_only_if_they_name_a_class(project):
+    project.write("mine.py", "def fill(image, n_classes, label): return image * 0 + float(label)")
+    project.write("conf/segmenter/mine.yaml", "{_target_: mine.fill, _partial_: true, label: 0}")
+    grid = ("segmenter=mine", "segmenter.label=1,0.5,-1,2,257,'nan'", "image=a.png")
+    right, *wrong = grainlab.run(*grid, out="out", jobs=1).to_dict("records")
+    assert right["accuracy"] == right["majority"]
+    assert ["a label from 0 to 1" in trial["error"] for trial in wrong] == [True] * 5

@@ -32,9 +32,14 @@ def groups() -> list[str]:
     return sorted({group.name for conf in folders("conf") for group in conf.glob("[!._]*/")})
 
 
+def is_yaml(name: str) -> bool:
+    """Whether an argument is the path of a YAML file, not the name of an entry."""
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def find(kind: str, folder: str, name: str) -> Path:
     """The file for a name in `folder`, or for a path that ends in ``.yaml`` or ``.yml``."""
-    if name.lower().endswith((".yaml", ".yml")):
+    if is_yaml(name):
         if not Path(name).is_file():
             raise InputError(f"{kind} file {name!r} does not exist")
         return Path(name)

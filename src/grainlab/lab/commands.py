@@ -15,6 +15,7 @@ from grainlab.lab.request import DEFAULT_OUT, Request, split_arguments
 from grainlab.lab.session import Session, holding, open_session
 from grainlab.lab.store import Store
 from grainlab.lab.sweep import PlannedSweep, check_views, presentation_for
+from grainlab.lab.tracking.client import ARTIFACTS
 from grainlab.report.index import write_index
 from grainlab.report.page import Report, write_report
 from grainlab.report.record import read_record, read_trials
@@ -76,7 +77,7 @@ def execute(planned: Sequence[Planned], request: Request) -> Iterator[Report]:
     """Run each in turn, yielding its report."""
     names = [each.name for each in planned]
     for name in names:
-        if names.count(name) > 1 or name in ("scratch", "mlartifacts"):
+        if names.count(name) > 1 or name in ("scratch", ARTIFACTS):
             raise InputError(f"the results folder {name!r} is taken; rename the experiment")
     with open_session(request) as session:
         for each in planned:
@@ -86,16 +87,16 @@ def execute(planned: Sequence[Planned], request: Request) -> Iterator[Report]:
 def redraw(name: str, out: Path | None) -> Report:
     """Write a report again from its folder's trials, as its experiment file now describes it."""
     root = out or DEFAULT_OUT
-    stem = Path(name).stem if name.endswith((".yaml", ".yml")) else name
+    stem = Path(name).stem if catalog.is_yaml(name) else name
     places = [
         root / folder / each for folder in (".", "scratch") for each in (stem, f"search-{stem}")
     ]
     records = [path for place in places if (path := place / "run.json").is_file()]
     if stem == "adhoc":
         records.sort(key=lambda path: -path.stat().st_mtime)
-    folder = records[0].parent if records else None
-    if folder is None:
+    if not records:
         raise InputError(f"{root} has no results of {name!r}; make them with `grainlab run`")
+    folder = records[0].parent
     with holding(root), contextlib.closing(Store(root, create=False)) as store:
         record = read_record(folder)
         assert record is not None

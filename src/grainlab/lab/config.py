@@ -45,6 +45,11 @@ def bare(key: str) -> str:
     return key.lstrip("+~")
 
 
+def top(key: str) -> str:
+    """The config group or other top-level key that a setting belongs to."""
+    return bare(key).partition(".")[0]
+
+
 def option_label(value: str | Iterable[str]) -> str:
     """How rows name an option or a combination: sorted and joined by ``+``."""
     return "+".join(_names(value)) or "none"
@@ -107,7 +112,7 @@ class Composer:
 
     def choose_task(self, keys: Iterable[str]) -> str:
         """The task that has the most of these settings; denoising wins a tie."""
-        tops = {bare(key).split(".")[0] for key in keys}
+        tops = set(map(top, keys))
 
         def known(task: str) -> tuple[int, bool]:
             own = {*catalog.read_yaml(self.files["task"][task]), *self._defaults(task)}

@@ -35,7 +35,7 @@ def local(command: str, jobs: int, emit: Emit) -> Iterator[Pool]:
 
 @contextlib.contextmanager
 def dask(
-    command: str, jobs: int, emit: Emit, *, address: Any, timeout: Positive = 10
+    command: str, jobs: int, emit: Emit, *, address: Any = None, timeout: Positive = 10
 ) -> Iterator[Pool]:
     """The Dask cluster whose scheduler is at `address`."""
     _require("distributed")

@@ -11,11 +11,12 @@ from hydra.errors import HydraException
 
 from grainlab.checks import InputError
 from grainlab.lab.config import bare
+from grainlab.lab.tasks import denoise, segment
 
 MAX_TRIALS = 200_000
 """The largest grid that one experiment may have."""
 
-IMAGE_KEYS = ("train", "test", "image", "search.validation")
+IMAGE_KEYS = (*denoise.TASK.images, *segment.TASK.images, "search.validation")
 """Settings whose values may be paths, which the grammar cannot always spell."""
 
 Options = Mapping[str, Iterable[str]]

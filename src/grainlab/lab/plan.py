@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from grainlab.checks import InputError
-from grainlab.lab.config import Config, Settings, bare
+from grainlab.lab.config import Config, Settings, bare, top
 from grainlab.lab.trial import Planner, Trial
 from grainlab.report.spec import Layout, Where
 from grainlab.report.text import label, plain
@@ -51,7 +51,7 @@ class Plan:
         self.columns |= dict.fromkeys(row)
         self._used.update(key for key in settings if key not in trial.unused)
         for key in trial.unused:
-            self._unused.setdefault(key, set()).add(plain(row.get(bare(key).split(".")[0])))
+            self._unused.setdefault(key, set()).add(plain(row.get(top(key))))
         if self._is_excluded(row):
             return None
         self._first = self._first or row
@@ -80,7 +80,7 @@ class Plan:
         if not self.size:
             raise InputError("every combination of the grid is excluded")
         for key in (*(key for where in self._exclude for key in where), *self._unused):
-            excused = key not in typed and bare(key).split(".")[0] in typed
+            excused = key not in typed and top(key) in typed
             if key not in self._used and key not in self.columns and not excused:
                 raise self.planner.unknown_setting(key, self.columns)
         for key, options in () if quietly else self._unused.items():
@@ -92,7 +92,7 @@ class Plan:
             axes=[key for key, varies in self._varies.items() if varies],
             images=list(self.task.images),
             methods=list(self.task.methods),
-            metrics=[*self.task.metrics, "total_s"],
+            metrics=self.task.all_metrics,
         )
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -112,7 +112,7 @@ class Plan:
         """The first trial's config, with its images by name."""
         (config,) = self._db.execute("SELECT config FROM plan ORDER BY rowid").fetchone()
         images = {key: self._first[key] for key in self.task.images}
-        return self.planner.private(json.loads(config) | images)
+        return self.planner.paths.private(json.loads(config) | images)
 
     def jobs(self) -> Iterator[tuple[str, Iterator[tuple[str, str]]]]:
         """The distinct trials as ``(key, config JSON)``, in groups that share their first stages.

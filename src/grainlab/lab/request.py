@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from grainlab.checks import InputError, unknown
-from grainlab.lab import targets
-from grainlab.lab.config import bare
+from grainlab.lab import catalog, targets
+from grainlab.lab.config import assign, bare, top
+from grainlab.lab.grid import Grid
 from grainlab.lab.overrides import IMAGE_KEYS, parse_overrides
 from grainlab.lab.plan import Plan
 from grainlab.lab.trial import Planner
@@ -22,7 +23,7 @@ def split_arguments(arguments: Iterable[str | os.PathLike[str]]) -> tuple[list[s
     names: list[str] = []
     overrides: list[str] = []
     for argument in map(str, arguments):
-        is_file = argument.endswith((".yaml", ".yml")) and Path(argument).is_file()
+        is_file = catalog.is_yaml(argument) and Path(argument).is_file()
         is_override = ("=" in argument or argument.startswith("~")) and not is_file
         (overrides if is_override else names).append(argument)
     return names, overrides
@@ -46,8 +47,8 @@ class Request:
         self.jobs, self.fresh, self.pictures, self.progress = jobs, fresh, pictures, progress
         self._scratch = out is None and bool(overrides)
         axes = parse_overrides(overrides, self.planner.composer.files)
-        self.executor = self._executor({k: v for k, v in axes.items() if _is_executor(k)})
-        self.axes = {key: values for key, values in axes.items() if not _is_executor(key)}
+        self.executor = self._executor({k: v for k, v in axes.items() if top(k) == "executor"})
+        self.axes = {key: values for key, values in axes.items() if top(key) != "executor"}
         self.shown_overrides = [
             self._shown(line) for line in overrides if line.partition("=")[0] in self.axes
         ]
@@ -58,7 +59,7 @@ class Request:
         values = self.axes[key]
         if bare(key) in IMAGE_KEYS:
             return f"{key}={','.join(Path(str(path)).absolute().name for path in values)}"
-        if self.planner.private(values) == values:
+        if self.planner.paths.private(values) == values:
             return line
         return f"{key}={','.join(map(str, map(self.planner.shown, values)))}"
 
@@ -66,14 +67,25 @@ class Request:
         settings = one_each(axes)
         node = self.planner.composer.option("executor", settings.pop("executor", "local"))
         for key, value in settings.items():
-            name = key.partition(".")[2]
-            if name not in node and not key.startswith("+"):
-                raise unknown(
-                    "setting", key, ["executor", *(f"executor.{k}" for k in node if k[0] != "_")]
-                )
-            node[name] = value
+            if "." not in key or not assign({"executor": node}, key, value):
+                known = ["executor", *(f"executor.{name}" for name in node if name[0] != "_")]
+                raise unknown("setting", key, known)
         targets.check_node("executor", node, targets.locate(node["_target_"]))
         return node
+
+    def settle(self, grid: Grid, tuned: Iterable[str] = ()) -> tuple[str, Grid]:
+        """The name of a grid's task, and the grid with each folder replaced by its images.
+
+        Unless the grid names a task, its settings and the `tuned` ones choose it.
+        """
+        planner, axes = self.planner, dict(grid.axes)
+        asked = one_each({"task": axes.pop("task", [None])})["task"]
+        grid = Grid(axes, grid.cases)
+        name = asked or planner.composer.choose_task([*grid.settings(), *tuned])
+        images = planner.task(name).images
+        return name, grid.map_values(
+            lambda key, values: planner.images.expand(values) if key in images else values
+        )
 
     def folder(self, name: str) -> Path:
         """Where a report goes. Overrides with no ``--out`` must not replace the usual one."""
@@ -91,10 +103,6 @@ class Request:
             presentation=presentation,
             pictures=self.pictures,
         )
-
-
-def _is_executor(key: str) -> bool:
-    return bare(key).split(".")[0] == "executor"
 
 
 def one_each(axes: dict[str, list[Any]]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from grainlab.checks import InputError
 from grainlab.lab.executors import Emit, Pool
 from grainlab.lab.plan import Plan
 from grainlab.lab.store import Store
+from grainlab.lab.targets import cause_of
 from grainlab.lab.worker import Job, Result
 
 logger = logging.getLogger(__name__)
@@ -146,5 +147,4 @@ def _results(future: Future[list[Result]], keys: list[str]) -> list[Result]:
     except InputError:
         raise
     except Exception as error:
-        cause = " ".join(f"the job was lost: {type(error).__name__}: {error}".split())[:500]
-        return [Result(key, "failed", {}, cause) for key in keys]
+        return [Result(key, "failed", {}, f"the job was lost: {cause_of(error)}") for key in keys]

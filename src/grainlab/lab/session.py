@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from filelock import FileLock, Timeout
 from joblib import cpu_count
 from tqdm import tqdm
@@ -19,19 +18,17 @@ from tqdm import tqdm
 from grainlab.checks import Count, InputError, check_value
 from grainlab.lab import targets
 from grainlab.lab.executors import Emit, Pool
+from grainlab.lab.publishing import Summary, refresh_report
 from grainlab.lab.request import Request
 from grainlab.lab.runner import Runner
-from grainlab.lab.sources import digest, file_digest
+from grainlab.lab.sources import digest
 from grainlab.lab.store import Store, Sweep
 from grainlab.lab.tracking.mirror import mirroring
 from grainlab.report.index import write_index
-from grainlab.report.page import Report, write_report
+from grainlab.report.page import Report
 from grainlab.report.record import Record, trials_frame
-from grainlab.report.tables import Table
 
 logger = logging.getLogger(__name__)
-
-_REPORTING = sorted((Path(__file__).parents[1] / "report").glob("*.py"))
 
 
 def folder_lock(root: Path) -> FileLock:
@@ -66,7 +63,7 @@ class Session:
 
     request: Request
     runner: Runner
-    _summaries: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _summaries: dict[str, Summary] = field(default_factory=dict)
 
     def begin(self, name: str, identity: Any) -> Sweep:
         """Start the sweep that `identity` describes, or take it up again."""
@@ -86,7 +83,7 @@ class Session:
             total=total, desc=name, unit="trial", mininterval=1, smoothing=0, disable=hidden
         )
 
-    def with_results(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    def _with_results(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         """Add each trial's status, metrics and error to its row."""
         for row in rows:
             result = self.runner.store.result(row["trial"])
@@ -101,43 +98,18 @@ class Session:
         curves: dict[str, Any] | None = None,
     ) -> Report:
         """Write a sweep's report, unless it would be the same, and leave it for the mirror."""
-        store, trials = self.runner.store, trials_frame(self.with_results(rows), record.layout)
-        folder, summary = self.request.root / sweep.folder, self._summaries.get(sweep.id, {})
-        numbers = int(pd.util.hash_pandas_object(trials).sum())
-        inputs = digest(record.model_dump_json(), numbers, attachments, _digest_files(_REPORTING))
-        written = [folder / name for name in summary.get("files", ())]
-        if (summary.get("inputs"), summary.get("content")) == (inputs, _digest_files(written)):
-            title, cells, notes = summary["main"] or ("", {}, [])
-            main = (title, Table(cells=cells, notes=notes)) if cells else None
-            report = Report(folder, trials, summary["files"], summary["findings"], main)
-        else:
-            report = write_report(folder, record, trials, store.pictures, attachments or {})
-            summary = _summary(report, record) | {"inputs": inputs}
-            summary["curves"] = report.curves if curves is None else curves
+        store, trials = self.runner.store, trials_frame(self._with_results(rows), record.layout)
+        folder, earlier = self.request.root / sweep.folder, self._summaries.get(sweep.id, {})
+        report, summary = refresh_report(
+            folder, record, trials, store.pictures, attachments, earlier
+        )
+        if curves is not None:
+            summary["curves"] = curves
         if folder.parent == self.request.root:
             write_index(self.request.root)
         state = "finished" if report.complete else "failed"
         store.save_sweep(sweep._replace(state=state, summary=json.dumps(summary)))
         return report
-
-
-def _digest_files(paths: Iterable[Path]) -> str:
-    return digest([file_digest(path) for path in paths if path.is_file()])
-
-
-def _summary(report: Report, record: Record) -> dict[str, Any]:
-    """What the mirror shows of a report, and what a later command prints of it."""
-    layout = record.layout
-    return {
-        "files": report.files,
-        "content": _digest_files(report.folder / name for name in report.files),
-        "findings": report.findings,
-        "main": report.main and (report.main[0], report.main[1].cells, report.main[1].notes),
-        "columns": [f"metrics.`{name}`" for name in layout.metrics[:2]]
-        + [f"params.`{key}`" for key in layout.axes[:8]],
-        "tags": {f"version.{name}": version for name, version in record.versions.items()}
-        | {"mlflow.note.content": "\n\n".join([record.presentation.title, *report.findings])},
-    }
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from grainlab.lab.experiment import Experiment
 from grainlab.lab.grid import Grid
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
-from grainlab.lab.request import Request, one_each
+from grainlab.lab.request import Request
 from grainlab.lab.session import Session
 from grainlab.lab.sources import digest
 from grainlab.report import automatic, samples
@@ -52,12 +52,8 @@ class PlannedSweep:
         grid = Grid(fixed | written.axes, written.cases).override(request.axes)
         for keys in experiment.pair:
             grid = grid.pair(keys)
-        asked = one_each({"task": grid.axes.pop("task", [None])})["task"]
-        task_name = asked or planner.composer.choose_task(grid.settings())
+        task_name, grid = request.settle(grid)
         self.plan = plan = Plan(planner, task_name, experiment.exclude)
-        grid = grid.map_values(
-            lambda key, values: planner.images.expand(values) if key in plan.task.images else values
-        )
         refuse_if_too_large(grid.size())
         for labels, settings in grid.points():
             plan.add(settings, labels)

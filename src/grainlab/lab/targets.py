@@ -14,13 +14,17 @@ _HYDRA_KEYS = {"_target_", "_partial_", "_args_", "_recursive_", "_convert_"}
 _signature = functools.lru_cache(256)(inspect.signature)
 
 
+def cause_of(error: BaseException) -> str:
+    """An exception's type and message in one short line."""
+    return " ".join(f"{type(error).__name__}: {error}".split())[:500]
+
+
 def locate(target: str) -> Any:
     """Import the object that a ``_target_`` names."""
     try:
         return _locate(target)
     except (ImportError, ValueError) as error:
-        cause = error.__cause__ or error
-        reason = " ".join(f"{type(cause).__name__}: {cause}".split())
+        reason = cause_of(error.__cause__ or error)
         raise InputError(f"cannot import the _target_ {target!r}: {reason}") from error
 
 

@@ -1,18 +1,18 @@
 """From settings to a checked trial, whose key covers everything that its numbers depend on."""
 
-import contextlib
 import functools
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grainlab.checks import InputError, Natural, check_value, unknown
 from grainlab.images.bundled import BUNDLED
 from grainlab.lab import targets
-from grainlab.lab.config import Composer, Config, Settings, bare, flatten, option_label
+from grainlab.lab.config import Composer, Config, Settings, bare, flatten, option_label, top
 from grainlab.lab.inputs import Images
-from grainlab.lab.sources import Code, digest, file_digest
+from grainlab.lab.paths import Paths
+from grainlab.lab.sources import Code, digest
 from grainlab.lab.tasks import Task
 
 
@@ -39,8 +39,7 @@ class Planner:
         self.composer, self.images, self.code = Composer(), Images(results), Code()
         self.locate = functools.cache(self._locate)
         self._check = functools.lru_cache(4096)(self._check_node)
-        self._file = functools.lru_cache(4096)(_file_hash)
-        self._folder = functools.lru_cache(4096)(_folder_hash)
+        self.paths = Paths()
 
     def _locate(self, target: str) -> Any:
         if target.startswith("__main__."):
@@ -48,20 +47,10 @@ class Planner:
         self.code.fingerprint(frozenset([target]))
         return targets.locate(target)
 
-    def private(self, value: Any) -> Any:
-        """A setting with any full path in it reduced to a name and a hash."""
-        if isinstance(value, dict):
-            return {key: self.private(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [self.private(each) for each in value]
-        is_path = isinstance(value, str) and value.startswith("~") | Path(value).is_absolute()
-        if is_path and (content := self._file(value) or self._folder(value)):
-            return f"{Path(value).name} ({content[:6]})"
-        return value
-
     def shown(self, value: Any) -> Any:
         """A setting as a cell of a row."""
-        return json.dumps(self.private(value)) if isinstance(value, list) else self.private(value)
+        private = self.paths.private(value)
+        return json.dumps(private) if isinstance(value, list) else private
 
     def task(self, name: str) -> Task:
         """The task that a file in ``conf/task/`` names."""
@@ -93,12 +82,12 @@ class Planner:
             # A bundled image may bring true labels, which a file with the same pixels lacks.
             identity[key] = row[f"{key}_hash"], config[key] in BUNDLED
         named = {key: value for key, value in config.items() if key not in task.images}
-        files = [self._file(text) for text in _strings(named)]
+        files = [self.paths.file(text) for text in _strings(named)]
         modules = [config["_task_"], *(node["_target_"] for node in nodes.values())]
         for node in nodes.values():
             # A method that is not ours may also read a folder, or import a name, that it is given.
             for text in () if node["_target_"].startswith("grainlab.") else _strings(node):
-                files.append(self._folder(text))
+                files.append(self.paths.folder(text))
                 if "." in text and all(part.isidentifier() for part in text.split(".")):
                     modules.append(text)
         code = self.code.fingerprint(frozenset(modules))
@@ -116,7 +105,7 @@ class Planner:
         error = unknown("setting", bare(key), known)
         is_new_argument = "." in key and "did you mean" not in str(error)
         if is_new_argument:
-            group = bare(key).split(".")[0]
+            group = top(key)
             own = [name for name in known if name.startswith(f"{group}.")] or known
             return InputError(f"{unknown('setting', key, own)}; or add it with +{key}=VALUE")
         return error
@@ -135,26 +124,3 @@ def _strings(node: Any) -> Iterator[str]:
     elif isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
             yield from _strings(child)
-
-
-def _existing(text: str, test: Callable[[Path], bool]) -> Path | None:
-    """The path that some text names, if it can be one and passes the test."""
-    with contextlib.suppress(OSError, ValueError, RuntimeError):
-        if text and test(path := Path(text).expanduser()):
-            return path
-    return None
-
-
-def _file_hash(text: str) -> str:
-    """The hash of a file that a setting names, such as a method's weights."""
-    return file_digest(path) if (path := _existing(text, Path.is_file)) else ""
-
-
-def _folder_hash(text: str) -> str:
-    """A hash of the names, sizes and times of the files in a folder that a setting names."""
-    if (folder := _existing(text, Path.is_dir)) is None:
-        return ""
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    return digest(
-        [(str(f.relative_to(folder)), f.stat().st_size, f.stat().st_mtime) for f in files]
-    )

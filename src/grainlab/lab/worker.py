@@ -16,9 +16,10 @@ import numpy as np
 
 from grainlab.compiling import announce_compiling
 from grainlab.lab.config import Config
+from grainlab.lab.importer import SourceImporter
 from grainlab.lab.pictures import pack
-from grainlab.lab.sources import Source, SourceImporter
-from grainlab.lab.targets import locate
+from grainlab.lab.sources import Source
+from grainlab.lab.targets import cause_of, locate
 from grainlab.lab.tasks import Inputs, Task
 from grainlab.stopwatch import Stopwatch, exempt_loading
 
@@ -135,5 +136,4 @@ def _seed_globals(config: Config, stage: int) -> None:
 
 
 def _failure(key: str, error: BaseException) -> Result:
-    cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
-    return Result(key, "failed", {}, cause, "".join(traceback.format_exception(error)))
+    return Result(key, "failed", {}, cause_of(error), "".join(traceback.format_exception(error)))

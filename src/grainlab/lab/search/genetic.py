@@ -1,9 +1,9 @@
 """The genetic algorithm, on genomes of numbers in [0, 1]. Higher fitness is better."""
 
-import contextlib
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
 from typing import Any
 
 from deap import algorithms, base, tools
@@ -45,9 +45,10 @@ def evolve(search: Search, evaluate: Evaluate) -> Iterator[list[float]]:
 
     The course depends only on the seed and the fitnesses, so running it again replays it.
     """
-    rng, toolbox, bound = random.Random(search.seed), base.Toolbox(), operators(search)
-    for name, operator in bound.items():
-        toolbox.register(name, operator)
+    rng, toolbox = random.Random(search.seed), base.Toolbox()
+    for name, bound in operators(search).items():
+        toolbox.register(name, _drawing_from(rng, bound.func), *bound.args, **bound.keywords)
+    vary = _drawing_from(rng, algorithms.varAnd)
     population = [_Genome(genes) for genes in random_genomes(search, search.population, rng)]
     for generation in range(1, search.generations + 1):
         fitnesses = evaluate(generation, population)
@@ -56,23 +57,28 @@ def evolve(search: Search, evaluate: Evaluate) -> Iterator[list[float]]:
             # DEAP's selections cannot order a NaN, and may pick it.
             genome.fitness.values = (-math.inf if math.isnan(fitness) else fitness,)
         elite = tools.selBest(population, min(search.elite, search.population - 1))
-        with _drawing_from(rng, [algorithms.varAnd, *(each.func for each in bound.values())]):
-            parents = toolbox.select(population, search.population - len(elite))
-            children = algorithms.varAnd(
-                parents, toolbox, search.crossover_rate, search.mutation_rate
-            )
+        parents = toolbox.select(population, search.population - len(elite))
+        children = vary(parents, toolbox, search.crossover_rate, search.mutation_rate)
         population = elite + [_Genome([min(max(g, 0.0), 1.0) for g in child]) for child in children]
 
 
-@contextlib.contextmanager
-def _drawing_from(rng: random.Random, functions: list[Any]) -> Iterator[None]:
-    """Lend `rng` to functions that use the `random` module, which other threads share."""
-    spaces = [getattr(function, "__globals__", {}) for function in functions]
-    spaces = [names for names in spaces if names.get("random") is random]
-    for names in spaces:
-        names["random"] = rng
-    try:
-        yield
-    finally:
-        for names in spaces:
-            names["random"] = random
+def _drawing_from(rng: random.Random, function: Any) -> Any:
+    """A copy of a function for which the `random` module, which other threads share, is `rng`.
+
+    DEAP's operators take no generator. The functions beside one are copied too, since it may call
+    them.
+    """
+    if not isinstance(function, FunctionType) or function.__globals__.get("random") is not random:
+        return function
+    module = function.__globals__
+    names = module | {"random": rng}
+
+    def copy(old: FunctionType) -> FunctionType:
+        new = FunctionType(old.__code__, names, old.__name__, old.__defaults__, old.__closure__)
+        new.__kwdefaults__ = old.__kwdefaults__
+        return new
+
+    for name, value in module.items():
+        if isinstance(value, FunctionType) and value.__globals__ is module:
+            names[name] = copy(value)
+    return copy(function)

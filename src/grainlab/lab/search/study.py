@@ -13,8 +13,9 @@ from tqdm import tqdm
 
 from grainlab.checks import InputError, unknown
 from grainlab.lab import catalog
-from grainlab.lab.config import assign, bare, flatten
+from grainlab.lab.config import assign, bare, flatten, top
 from grainlab.lab.experiment import validated
+from grainlab.lab.grid import Grid
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
 from grainlab.lab.request import Request, one_each
@@ -34,11 +35,7 @@ logger = logging.getLogger(__name__)
 def _with_overrides(path: Path, axes: dict[str, list[Any]]) -> Search:
     """Apply ``search.*`` and ``seed``. A setting that the user fixes leaves the space."""
     content = validated(Search, catalog.read_yaml(path), path).model_dump()
-    own = {
-        key: values
-        for key, values in axes.items()
-        if key.lstrip("+").split(".")[0] in ("search", "seed")
-    }
+    own = {key: values for key, values in axes.items() if top(key) in ("search", "seed")}
     content["seed"] = content["settings"].pop("seed", content["seed"])
     for key, value in one_each(own).items():
         # The keys of the space have dots of their own.
@@ -61,31 +58,24 @@ class PlannedSearch:
     def __init__(self, path: Path, request: Request) -> None:
         self.name, self._planner = f"search-{path.stem}", request.planner
         self._search = search = _with_overrides(path, request.axes)
-        axes = {key: [value] for key, value in search.settings.items()} | search.each
-        asked = one_each({"task": axes.pop("task", [None])})["task"]
-        self._task_name = asked or self._planner.composer.choose_task([*axes, *search.space])
+        fixed = {key: [value] for key, value in search.settings.items()}
+        self._task_name, grid = request.settle(Grid(fixed | search.each), search.space)
         task = self._planner.task(self._task_name)
         self._scored, images = task.images[-1], self._planner.images
         defaults = self._planner.composer.resolve(self._task_name, {}).config
-        self._tests = images.expand(axes.pop(self._scored, [defaults[self._scored]]))
+        self._tests = grid.axes.pop(self._scored, []) or images.expand([defaults[self._scored]])
         self._validations = images.expand([search.validation])
-        axes |= {key: images.expand(axes[key]) for key in task.images if key in axes}
-        varied = [key for key, values in axes.items() if len(values) > 1]
-        count = math.prod(map(len, axes.values()))
-        self._budget = count * 2 * search.population * search.generations * self._per_genome
+        varied = [key for key, values in grid.axes.items() if len(values) > 1]
+        self._budget = grid.size() * 2 * search.population * search.generations * self._per_genome
         refuse_if_too_large(self._budget)
-        combinations = [
-            dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())
-        ]
         self._cases = [
             Case(settings, {key: self._shown(key, settings[key], task) for key in varied})
-            for settings in combinations
+            for _, settings in grid.points()
         ]
 
-        metrics = [*task.metrics, "total_s"]
-        self._metric = search.metric or metrics[0]
-        if self._metric not in metrics:
-            raise unknown("metric", self._metric, metrics)
+        self._metric = search.metric or task.metrics[0]
+        if self._metric not in task.all_metrics:
+            raise unknown("metric", self._metric, task.all_metrics)
         self._sign = {"maximize": 1, "minimize": -1, None: direction(self._metric)}[
             search.direction
         ]

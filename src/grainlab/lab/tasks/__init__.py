@@ -61,6 +61,11 @@ class Task:
     limits: Mapping[str, Any] = field(default_factory=dict)
     pin: Callable[[Config], dict[str, Any]] = lambda config: {}
 
+    @property
+    def all_metrics(self) -> list[str]:
+        """The task's own metrics, and the one that the runner adds."""
+        return [*self.metrics, "total_s"]
+
 
 def stream(seed: int, image: Image, purpose: str) -> np.random.Generator:
     """A generator that depends on the seed, the image and its purpose, and on nothing else."""
