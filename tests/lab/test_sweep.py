@@ -264,8 +264,8 @@ def test_jobs_that_all_end_at_once_do_not_end_the_sweep(project):
         assert runner.remaining(sweep.plan).trials == 0
 
 
-def test_what_a_method_imports_on_its_first_call_is_off_the_clock(project):
-    """The worker's clock is one that only this method and its import advance."""
+def test_what_a_method_imports_or_marks_as_loading_is_off_the_clock(project):
+    """The worker's clock is one that only this method and its loading advance."""
     project.write("ticks.py", "import time\nnow = [0.0]\ntime.perf_counter = lambda: now[0]")
     project.write("heavy.py", "import ticks\nticks.now[0] += 100")
     project.write(
@@ -274,8 +274,13 @@ def test_what_a_method_imports_on_its_first_call_is_off_the_clock(project):
         "if multiprocessing.parent_process():\n"
         "    import numba.core.event, ticks, time\n"
         "    numba.core.event.timer = time.perf_counter\n"
+        "from grainlab.stopwatch import loading\n"
+        "@loading()\n"
+        "def model():\n"
+        "    ticks.now[0] += 10\n"
         "def fill(image, mask):\n"
         "    import heavy\n"
+        "    model()\n"
         "    ticks.now[0] += 2\n"
         "    return image\n",
     )
