@@ -8,7 +8,7 @@ from grainlab.lab.experiment import Experiment
 from grainlab.lab.grid import Grid
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
-from grainlab.lab.request import Request, one_each
+from grainlab.lab.request import Request
 from grainlab.lab.session import Session
 from grainlab.lab.sources import digest
 from grainlab.report import automatic, samples
@@ -52,12 +52,8 @@ class PlannedSweep:
         grid = Grid(fixed | written.axes, written.cases).override(request.axes)
         for keys in experiment.pair:
             grid = grid.pair(keys)
-        asked = one_each({"task": grid.axes.pop("task", [None])})["task"]
-        task_name = asked or planner.composer.choose_task(grid.settings())
+        task_name, grid = request.settle(grid)
         self.plan = plan = Plan(planner, task_name, experiment.exclude)
-        grid = grid.map_values(
-            lambda key, values: planner.images.expand(values) if key in plan.task.images else values
-        )
         refuse_if_too_large(grid.size())
         for labels, settings in grid.points():
             plan.add(settings, labels)
@@ -70,7 +66,6 @@ class PlannedSweep:
             f for f in self.presentation.figures if isinstance(f, Montage) and request.pictures
         ]
         self._pictured = {row["trial"] for m in montages for row in samples.choose(m, plan.rows())}
-        self._pictures_required = bool(experiment.figures)
 
     def _check_report(self, written: Grid, exclude: list[Where], *, lenient: bool) -> None:
         labels = written.labels()
@@ -84,10 +79,10 @@ class PlannedSweep:
                     raise unknown(key, value, labels[key])
 
     def _lacking_pictures(self, session: Session) -> set[str]:
-        """Stored trials that must run again for a montage that the experiment asks for."""
+        """Stored trials that must run again for a montage that now shows them."""
         store = session.runner.store
         stored = (key for key in self._pictured if store.state(key)[1] == "ok")
-        return {key for key in stored if self._pictures_required and not store.pictures(key)}
+        return {key for key in stored if not store.pictures(key)}
 
     def describe(self, session: Session) -> str:
         """What a run would compute."""
