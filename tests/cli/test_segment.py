@@ -182,14 +182,54 @@ def test_labels_have_the_shape_of_their_stack(run, name, metadata, axes):
     assert tifffile.imread("m.tif").shape == (18, *NOISY.shape)
 
 
-def test_warnings_name_the_page_and_a_page_of_background_gets_one(run):
-    background = np.random.default_rng(1).normal(30, 2, TRUTH.shape).astype(np.uint8)
-    tifffile.imwrite("in.tif", np.stack([NOISY, background]))
-    assert "barely differ on page 2." in run("in.tif -o out.tif --classes 3")[2]
+def test_warnings_name_the_page(run):
     tifffile.imwrite("in.tif", np.stack([NOISY, NOISY // 3]))
     errors = run("in.tif -o b.tif --classes 3 --method ssfcm --set max_iter=2 --set alpha=.5")[2]
     assert "in.tif, page 2: ssfcm did not converge" in errors
-    assert "barely differ" not in errors
+    assert errors.count("did not converge") == 2
+
+
+def planted(*truths, steps=300):
+    return np.random.default_rng(1).normal(100 + steps * np.array(truths), 6).astype(np.uint16)
+
+
+@pytest.mark.parametrize("method", ["auto", "fcm", "kssfcm_s"])
+def test_slices_that_lack_a_class_keep_the_numbers_of_the_stack(run, method):
+    truth = np.array([0 * TRUTH, TRUTH.clip(0, 1), TRUTH, 2 * (TRUTH == 2), 0 * TRUTH + 1])
+    tifffile.imwrite("in.tif", planted(*truth))
+    status, _, errors = run(f"in.tif -o out.tif --classes 3 --method {method} --memberships m.tif")
+    assert status == 0
+    assert [f"page {page} lacks" in errors for page in range(1, 6)] == [1, 1, 0, 1, 1]
+    labels, memberships = tifffile.imread("out.tif"), tifffile.imread("m.tif")
+    assert np.mean(labels == truth) > 0.99
+    assert np.mean(memberships.reshape(5, 3, *TRUTH.shape).argmax(axis=1) == labels) > 0.999
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e9])
+def test_an_empty_slice_is_found_in_any_units(run, scale):
+    pages = planted(0 * TRUTH, TRUTH, TRUTH) * np.float32(scale)
+    pages[2], pages[0, :5] = np.nan, np.nan
+    tifffile.imwrite("in.tif", pages, photometric="minisblack")
+    assert run("in.tif -o out.tif --classes 3")[0] == 0
+    empty, full, missing = tifffile.imread("out.tif")
+    assert (empty[5:] == 0).all() and (empty[:5] == 255).all() and (missing == 255).all()
+    assert np.mean(full == TRUTH) > 0.99
+
+
+def test_a_faded_page_keeps_its_own_classes(run):
+    tifffile.imwrite("in.tif", planted(10 * TRUTH, TRUTH, steps=30))
+    assert run("in.tif -o out.tif --classes 3")[0] == 0
+    assert np.mean(tifffile.imread("out.tif") == TRUTH) > 0.99
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome", "shaped"])
+def test_a_faint_channel_is_not_judged_by_a_bright_one(run, kind):
+    stack = planted([30 * TRUTH, TRUTH], [30 * TRUTH, 0 * TRUTH], steps=10)
+    tifffile.imwrite("in.tif", stack, metadata={"axes": "ZCYX"}, **{kind: True})
+    assert run("in.tif -o out.tif --classes 3")[0] == 0
+    labels = tifffile.imread("out.tif").reshape(stack.shape)
+    assert np.mean(labels[0, 1] == TRUTH) > 0.95
+    assert not labels[1, 1].any()
 
 
 def test_the_table_has_the_classes_of_the_files_that_were_done(run, tmp_path):

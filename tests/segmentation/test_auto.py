@@ -11,8 +11,8 @@ from grainlab import noise, segment
 from grainlab.images.bundled import BUNDLED
 from grainlab.images.grey import read_grey
 from grainlab.images.phantoms import CLASS_COUNTS, TRUE_LABELS
+from grainlab.metrics import label_scores
 from grainlab.segmentation.grain import measure_grain
-from grainlab.segmentation.scores import match_labels
 
 
 def corrupt(image, model, **options):
@@ -21,7 +21,7 @@ def corrupt(image, model, **options):
 
 def error(truth, noisy, method="auto", **options):
     labels = segment(noisy, int(truth.max()) + 1, method, **options)
-    return np.mean(match_labels(truth, labels) != truth)
+    return label_scores(truth, np.zeros(256), labels)[0]["misclassified"]
 
 
 def rival_error(truth, noisy):

@@ -12,9 +12,9 @@ from skimage.morphology import reconstruction
 from skimage.restoration import denoise_tv_chambolle, estimate_sigma
 
 from grainlab import noise, segmentation
+from grainlab.metrics import label_scores
 from grainlab.segmentation.blur import blur
 from grainlab.segmentation.histogram import otsu_centres
-from grainlab.segmentation.scores import match_labels, segmentation_scores
 from grainlab.segmentation.variation import flatten, partition
 
 PLAIN = runpy.run_path(str(Path(__file__).with_name("transcriptions.py")))
@@ -141,8 +141,8 @@ def test_partition_keeps_a_stripe_only_if_it_pays_for_its_edges(weight, kept):
 
 def test_scores_match_classes_one_to_one():
     reference, labels = np.array([0, 0, 0, 1, 1, 2]), np.array([2, 2, 1, 0, 0, 0])
-    assert match_labels(reference, labels).tolist() == [0, 0, 2, 1, 1, 1]
-    scores = segmentation_scores(reference, np.array([0, 0.5, 1]), labels)
+    scores, matches = label_scores(reference, np.array([0, 0.5, 1]), labels)
+    assert matches[labels].tolist() == [0, 0, 2, 1, 1, 1]
     psnr = 10 * np.log10(6 / 1.25)
     assert scores == pytest.approx(
         {"accuracy": 4 / 6, "misclassified": 2 / 6, "psnr": psnr, "majority": 0.5}

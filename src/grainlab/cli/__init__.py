@@ -1,5 +1,7 @@
 """The ``grainlab`` command. Each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import importlib.metadata
 import io
 import logging
@@ -47,6 +49,9 @@ def _options(
 
 def main() -> None:
     """Run a command, turning the errors that a user can mend into one line."""
+    # Full collections of the libraries' many objects, as they load and at exit, free nothing.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     # A file name that the output's encoding lacks must not stop a batch.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,20 +1,13 @@
 """What ``grainlab segment`` says about the classes that it found."""
 
 import csv
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from grainlab.checks import InputError
 from grainlab.images.files import atomic
 from grainlab.report.text import for_csv
 from grainlab.segmentation.jobs import Summary
-
-logger = logging.getLogger(__name__)
-
-_LEAST_CONTRAST = 0.05  # Of the stack's greatest distance between a page's centres.
 
 
 def class_table(summary: Summary, marks: Sequence[str]) -> str:
@@ -29,19 +22,6 @@ def class_table(summary: Summary, marks: Sequence[str]) -> str:
     if missing := summary.unclassified:
         lines.append(f" none {'':11} {missing:11} {missing / total:7.1%}")
     return "\n".join(lines)
-
-
-def warn_of_empty_pages(source: Path, pages: Sequence[Summary]) -> None:
-    """Name the pages of a stack whose classes barely differ, beside those of its other pages."""
-    spreads = np.ptp([page.centres for page in pages], axis=1)
-    if empty := np.flatnonzero(spreads < _LEAST_CONTRAST * np.nanmax(spreads)).tolist():
-        logger.warning(
-            "%s: the classes barely differ on page%s %s. Each page is split on its own, so if one "
-            "shows only background, its labels are noise.",
-            source,
-            "s" * (len(empty) > 1),
-            ", ".join(str(index + 1) for index in empty),
-        )
 
 
 def check_table(path: Path, *, overwrite: bool) -> None:

@@ -51,7 +51,7 @@ def segment(
     Each class's centre and area is printed.
     """
     from grainlab.cli.batch import Progress, run_batch
-    from grainlab.cli.classes import check_table, class_table, warn_of_empty_pages, write_table
+    from grainlab.cli.classes import check_table, class_table, write_table
     from grainlab.compiling import announce_compiling
     from grainlab.images.batch import Job, plan_jobs
     from grainlab.segmentation.api import find_segmenter
@@ -86,7 +86,6 @@ def segment(
     def work(job: Job, progress: Progress) -> str:
         pages = segment_file(job, n_classes, scribbles, options, progress=progress)
         found[job.source] = pages
-        warn_of_empty_pages(job.source, pages)
         return "\n".join(
             f"{job.source}{f', page {number}' * (len(pages) > 1)} -> {job.targets['labels']}\n"
             + class_table(summary, marks)

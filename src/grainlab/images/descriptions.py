@@ -57,6 +57,24 @@ def read_axes(description: str) -> Axes:
         return ()
 
 
+def channel_of(description: str, index: int) -> int:
+    """The channel of the page at `index`, in a stack that ImageJ, OME or tifffile describes.
+
+    Examples
+    --------
+    >>> [channel_of('{"shape": [2, 2, 9, 9], "axes": "CZYX"}', index) for index in range(4)]
+    [0, 0, 1, 1]
+    """
+    if channels := re.match(r"ImageJ.*^channels=([1-9]\d*)", description, re.DOTALL | re.MULTILINE):
+        return index % int(channels[1])
+    for letter, length in reversed(read_axes(description)):
+        if letter not in "XYS" and length > 0:
+            index, place = divmod(index, length)
+            if letter == "C":
+                return place
+    return 0
+
+
 def describe_axes(axes: Axes, n_pages: int, page_shape: tuple[int, ...]) -> bytes | None:
     """The text from which tifffile arranges pages along the first `axes`, if they fill them."""
     for count in range(len(axes), 0, -1):

@@ -91,7 +91,7 @@ def segment(
     [[0, 0, 2], [0, 1, 2]]
     """
     segmenter = find_segmenter(method, n_classes, options)
-    grey, low, span = _unit_grey(image)
+    grey, low, span = unit_grey(image)
     found = segmenter(grey, n_classes, scribbles=scribbles, **options)
     if not found.converged:
         logger.warning(
@@ -104,7 +104,7 @@ def segment(
     return replace(found, centres=low + span * found.centres) if details else found.labels
 
 
-def _unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:
+def unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:
     """The grey values stretched to [0, 1], and the offset and span that undo the stretch."""
     pixels = np.atleast_3d(np.asarray(image))
     if np.ndim(image) not in (2, 3) or pixels.shape[2] > 4 or not pixels.size:

@@ -65,7 +65,7 @@ def coarse_grain(grain: Grain) -> Grain | None:
     Resampling and tomography leave such noise, but gravel looks the same.
     """
     details = (_detail(grain.filled, grain.trusted, lag) for lag in (1, 4))
-    fine, coarse = (_deviation(sample(detail)[sample(usable)]) for detail, usable in details)
+    fine, coarse = (deviation(sample(detail)[sample(usable)]) for detail, usable in details)
     # Noise is everywhere, so the calm parts must have their share of it.
     if coarse < max(1.2 * fine, 0.03) or grain.sigma < max(0.6 * fine, 0.004):
         return None
@@ -193,7 +193,7 @@ def _detail(filled: np.ndarray, trusted: np.ndarray, lag: int) -> tuple[np.ndarr
     return filled, trusted
 
 
-def _deviation(values: np.ndarray) -> float:
+def deviation(values: np.ndarray) -> float:
     """The standard deviation of centred normal values, unmoved by outliers."""
     return float(np.median(np.abs(values))) / 0.6745 if values.size else 0.0
 
@@ -208,4 +208,4 @@ def _sigma(filled: np.ndarray, trusted: np.ndarray) -> float:
     busy = sample(blur(np.square(blur(filled, 1.0) - blur(filled, 2.0)), 2.0)[block])[usable]
     clear = clipped <= np.quantile(clipped, 0.3) + 0.02
     calm = clear & (busy <= np.quantile(busy[clear], 0.4))
-    return _deviation(sample(detail)[usable][calm])
+    return deviation(sample(detail)[usable][calm])

@@ -11,15 +11,16 @@ import numpy as np
 
 from grainlab.checks import InputError
 from grainlab.images.batch import Job, Output
-from grainlab.images.files import page_writer, read_pages
+from grainlab.images.files import page_writer
 from grainlab.images.formats import FORMATS
 from grainlab.images.geometry import geometry
 from grainlab.images.grey import to_grey
 from grainlab.images.pages import Page
-from grainlab.segmentation.api import segment
+from grainlab.segmentation.api import segment, unit_grey
 from grainlab.segmentation.pictures import label_writer, overlay
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import TooFewLevelsError
+from grainlab.segmentation.stacks import joined, pages_with_channels, splits_noise, stack_centres
 
 logger = logging.getLogger(__name__)
 
@@ -71,11 +72,15 @@ def segment_file(
     *,
     progress: Callable[[float], object] = lambda pages: None,
 ) -> list[Summary]:
-    """Segment each page of a file on its own, with `options` for `segment`, and write the job."""
+    """Segment each page of a file, with `options` for `segment`, and write the job."""
     n_pages = job.header.n_pages
     summaries: list[Summary] = []
     if job.header.space != "grey":
         logger.info("%s: colour is converted to grey", job.source)
+    references = {}
+    if n_pages > 1 and scribbles is None:
+        greys = ((_grey(page), channel) for page, channel in pages_with_channels(job.source))
+        references = stack_centres(greys, n_pages, n_classes)
     with ExitStack() as stack:
         write_labels = stack.enter_context(label_writer(job.targets["labels"], n_pages, n_classes))
         write = {
@@ -83,7 +88,7 @@ def segment_file(
             for name, count in (("overlay", n_pages), ("memberships", n_pages * n_classes))
             if name in job.targets
         }
-        for number, page in enumerate(read_pages(job.source), start=1):
+        for number, (page, channel) in enumerate(pages_with_channels(job.source), start=1):
             try:
                 found = segment(
                     _pixels(page), n_classes, scribbles=scribbles, details=True, **options
@@ -94,6 +99,10 @@ def segment_file(
                     raise
                 logger.warning("%s, page %d gets no classes: %s", job.source, number, error)
                 found = _unclassified(page.pixels.shape[:2], n_classes)
+            reference = references.get(channel)
+            if reference is not None and splits_noise(found.centres, _grey(page), reference):
+                logger.info("%s, page %d lacks some of the stack's classes", job.source, number)
+                found = joined(found, reference)
             metadata = geometry(page.metadata)
             write_labels(found.labels, metadata)
             if "overlay" in write:
@@ -108,6 +117,12 @@ def segment_file(
             summaries.append(Summary(found.centres, found.areas, unclassified, marks))
             progress(1)
     return summaries
+
+
+def _grey(page: Page) -> np.ndarray:
+    """A page in the units of its centres, with NaN where there is no data."""
+    grey, low, span = unit_grey(_pixels(page))
+    return low + span * grey.astype(float) if np.isfinite(low) else grey
 
 
 def _pixels(page: Page) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from grainlab.stopwatch import loading
 from grainlab.windows.arithmetic import greater, lesser
 from grainlab.windows.borders import Mask, flags, mirrored_indices
 from grainlab.windows.compiled import Function, at, kernel, step
@@ -104,6 +105,7 @@ class Formula:
         return out
 
     @functools.cached_property
+    @loading()
     def _kernel(self) -> Callable[..., None]:
         real = numba.from_dtype(self.dtype)
         image, mask = (numba.types.Array(kind, 2, "C", True) for kind in (real, numba.bool_))

@@ -13,6 +13,7 @@ import numpy as np
 
 from grainlab.checks import InputError
 from grainlab.denoising.network.evidence import PLANES, Opinion, gather
+from grainlab.stopwatch import loading
 from grainlab.windows.statistics import window_min
 
 WEIGHTS = Path(__file__).with_name("weights.onnx")
@@ -29,6 +30,7 @@ def _threads() -> int:
 
 
 @functools.lru_cache(maxsize=2)
+@loading()
 def _session(weights: Path, modified: int, threads: int) -> Any:
     """A session. `modified` only keeps a retrained file from being served from the cache."""
     # ONNX Runtime reports its use over the network unless this is set before the import.
