@@ -80,7 +80,7 @@ def test_a_pivot_has_means_spreads_printed_values_and_no_mean_of_a_partial_cell(
     assert cells["printed PSNR (dB)"] == ["1, 2", text.BLANK, text.BLANK]
     pooled = build_table(spec.Pivot(kind="pivot", name="t", rows="method"), TRIALS, LAYOUT)
     assert pooled.cells["PSNR (dB)"][0] == "26.00 ± 1.41"
-    assert pooled.notes == ["Averaged over noise.density."]
+    assert pooled.notes == ["Averaged over noise density."]
 
 
 def test_paired_intervals_agree_with_scipy():
@@ -135,7 +135,25 @@ def test_csv_text_is_never_a_formula_and_reads_back(name):
     assert text.from_csv(text.for_csv(name)) == name
 
 
-def test_markup_is_escaped():
-    cells = {"name": ["a|b <i>*c*</i> _d_ e_f", r"50%_x \input{y} & $z$"]}
-    assert r"| a\|b \<i\>\*c\*\</i\> \_d\_ e_f |" in formats.markdown(cells)
-    assert r"50\%\_x \textbackslash{}input\{y\} \& \$z\$ \\" in formats.latex(cells)
+def test_markdown_escapes_text_and_aligns_numbers():
+    cells = {"name": ["a|b <i>*c*</i> _d_ e_f `g`", text.Prose("`e_f` > `|`")]}
+    assert formats.markdown(cells | {"mean": ["-1.0 ± 0.1", text.BLANK]}).splitlines()[1:] == [
+        "|---|--:|",
+        r"| a\|b \<i\>\*c\*\</i\> \_d\_ e_f \`g\` | -1.0 ± 0.1 |",
+        r"| `e_f` > \`\|\` | – |",
+    ]
+
+
+def test_a_pivot_gathers_rows_under_their_first_key():
+    item = spec.Pivot(kind="pivot", name="t", rows=["noise.density", "method"])
+    cells = build_table(item, TRIALS, LAYOUT).cells
+    assert cells["noise density"] == ["10%"] * 3 + ["20%"] * 3
+    assert cells["method"] == list("abcabc")
+    assert [cell[:2] for cell in cells["PSNR (dB)"]] == ["31", "30", "11", "21", "24", "21"]
+
+
+def test_a_ranking_is_a_line_for_people_and_a_column_for_each_place_in_csv():
+    item = spec.Ranking(kind="ranking", name="t", method="method", per="noise.density")
+    table = build_table(item, TRIALS, LAYOUT)
+    assert table.cells["ranking"] == ["a > b > c", "b > a = c"]
+    assert [table.numbers[place][1] for place in "123"] == ["b", "a (tie)", "c (tie)"]

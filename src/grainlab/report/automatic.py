@@ -10,43 +10,32 @@ def present(layout: Layout) -> Presentation:
     """Rank the methods, tabulate and plot them against the noise, and show a few pictures."""
     methods = [key for key in layout.axes if not layout.is_condition(key)]
     noise = [key for key in layout.axes if key.split(".")[0] == "noise"]
-    rows = methods or layout.methods
-    main, extra = layout.metrics[0], [m for m in layout.metrics[1:] if m in ("ssim", "flagged")]
-    everything = [*[m for m in layout.metrics if not m.endswith("_s")][:7], "total_s"]
+    strengths = [key for key in noise if key != "noise"]
+    rows, image, main = methods or layout.methods, layout.images[-1], heading(layout.metrics[0])
+    extra = [metric for metric in layout.metrics[1:] if metric in ("ssim", "flagged")]
+    scores = [metric for metric in layout.metrics if not metric.endswith("_s")][:7]
     tables: list[dict[str, Any]] = []
     figures: list[dict[str, Any]] = []
-    if methods:
-        tables.append(
-            {"kind": "comparison", "name": "ranking", "title": "Ranking", "method": methods}
-            | {"metrics": [*extra, "total_s"]}
-        )
     if noise:
-        title = f"{heading(main)} by noise"
-        pivot = {
-            "kind": "pivot",
-            "name": "by-noise",
-            "title": title,
-            "rows": rows,
-            "columns": noise,
-        }
-        tables.insert(0, pivot)
-    if strengths := [key for key in noise if key != "noise"]:
-        figures.append(
-            {"kind": "lines", "name": "by-noise", "title": title, "x": strengths[0], "series": rows}
-            | {"by": [key for key in noise if key != strengths[0]], "controls": ["all", "oracle"]}
-        )
+        tables.append(_item("pivot", "by-noise", f"{main} by noise", rows=rows, columns=noise))
+    if methods:
+        metrics = [*extra, "total_s"]
+        tables.append(_item("comparison", "ranking", "Ranking", method=methods, metrics=metrics))
+    if image in layout.axes:
+        tables.append(_item("pivot", "by-image", f"{main} by image", rows=image, columns=rows))
+    metrics = [*scores, "total_s"]
+    tables.append(_item("pivot", "metrics", "All metrics", rows=[*rows, *noise], metrics=metrics))
+
+    series = {"series": rows, "controls": ["all", "oracle"]}
+    if strengths:
+        x, title = strengths[0], f"{main} against {heading(strengths[0])}"
+        by = [key for key in noise if key != x]
+        figures.append(_item("lines", "by-noise", title, x=x, by=by, **series))
     elif methods:
-        figures.append(
-            {"kind": "bars", "name": "ranking", "title": "Ranking", "series": methods, "by": noise}
-        )
-    if (image := layout.images[-1]) in layout.axes:
-        title = f"{heading(main)} by image"
-        tables.append(
-            {"kind": "pivot", "name": "by-image", "title": title, "rows": image, "columns": rows}
-        )
-    tables.append(
-        {"kind": "pivot", "name": "metrics", "title": "All metrics", "rows": [*rows, *noise]}
-        | {"metrics": everything}
-    )
-    figures.append({"kind": "montage", "name": "montage", "title": "Samples", "rows": rows})
+        figures.append(_item("bars", "ranking", f"{main} of each method", by=noise, **series))
+    figures.append(_item("montage", "montage", "Samples", rows=rows))
     return Presentation.model_validate({"tables": tables, "figures": figures})
+
+
+def _item(kind: str, name: str, title: str, **options: Any) -> dict[str, Any]:
+    return {"kind": kind, "name": name, "title": title, **options}

@@ -1,7 +1,6 @@
-"""Verdicts on a paper's claims, and sentences filled in from the trials."""
+"""Verdicts on a paper's claims."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,14 +9,15 @@ import pandas as pd
 
 from grainlab.report import spec, text
 from grainlab.report import statistics as st
-from grainlab.report.tables import Table, split
+from grainlab.report.tables import Table
 
 METHOD = (
     "A claim is one paired comparison for each condition it covers, such as each density; an order "
     "is one for each pair of methods. A comparison is won or lost when its margin exceeds its "
-    "spread over seeds, and level otherwise. A claim holds if it loses none and wins most, fails "
-    "if it wins none or loses more than it wins, and is mixed otherwise. The margin shown is the "
-    "mean over the comparisons; positive favours the claim."
+    "standard deviation over seeds (zero if there is one seed), and level otherwise. A claim holds "
+    "if it loses none and wins most, fails if it wins none or loses more than it wins, and is "
+    "mixed otherwise. The margin shown is the mean over the comparisons, measured from any "
+    "threshold that the claim sets; positive favours the claim."
 )
 
 
@@ -25,13 +25,16 @@ def judge(claims: list[spec.Claim], trials: pd.DataFrame, layout: spec.Layout) -
     """A table with a verdict for each claim and each value of its `by`."""
     rows = [row for claim in claims for row in _verdicts(claim, trials, layout)]
     frame, table = pd.DataFrame(rows), Table(notes=[METHOD])
-    for name in ("section", "claim", "under", "verdict"):
+    for name in ("section", "claim", "under"):
         if frame[name].any():
-            table.add(name, frame[name], frame[name])
+            shown = map(text.Prose if name == "claim" else str, frame[name])
+            table.add(name, frame[name], shown)
+    table.keys = len(table.cells)
+    table.add("verdict", frame["verdict"])
     frame = frame.reindex(columns=["metric", "margin", "margin_sd", "won", "level", "lost"])
     table.numbers |= frame.to_dict("list")
     table.cells["margin"] = [text.number(*row[:3], sign="+") for row in frame.to_numpy()]
-    table.cells["in"] = [text.heading(metric) for metric in frame["metric"]]
+    table.cells["metric"] = [text.heading(metric) for metric in frame["metric"]]
     table.cells["won, level, lost"] = [", ".join(map(text.plain, r[3:])) for r in frame.to_numpy()]
     return table
 
@@ -39,13 +42,14 @@ def judge(claims: list[spec.Claim], trials: pd.DataFrame, layout: spec.Layout) -
 def _verdicts(claim: spec.Claim, trials: pd.DataFrame, layout: spec.Layout) -> Iterator[dict]:
     metric = claim.metric or layout.metrics[0]
     try:
-        parts = split(st.select(trials, claim.where), claim.by)
+        parts = st.groups(st.select(trials, claim.where), claim.by)
     except st.IncompleteError:
-        parts = [("", trials.iloc[:0])]
-    for under, part in parts:
+        parts = {(): trials.iloc[:0]}
+    for index, part in parts.items():
+        under = text.label(claim.by, index) if index else ""
         row = {"section": claim.section, "claim": claim.says, "under": under, "metric": metric}
         try:
-            cells = [cell for _, cell in split(st.select(part, {}), claim.per)]
+            cells = st.groups(st.select(part, {}), claim.per).values()
             margins = [m for cell in cells for m in _margins(claim, cell, layout, metric)]
             yield row | _verdict(margins)
         except st.IncompleteError:
@@ -110,24 +114,11 @@ def _side(
     """A metric with a row for each member of one side and a column for each seed."""
     if not isinstance(side, dict):
         return np.full((1, len(seeds)), side)
-    for key, values in side.items():
-        for value in values:
-            st.select(trials, {key: [value]})
-    conditions = ["seed", *filter(layout.is_condition, layout.axes)]
+    if not all(st.matches(trials, {key: [value]}).any() for key in side for value in side[key]):
+        raise st.IncompleteError("a method that it names did not run")
+    conditions = ["seed", *layout.conditions()]
     grid = st.complete_grid(st.select(trials, side), list(side), conditions, metric)
     by_seed = grid.T.groupby(level="seed").mean().reindex(seeds).T
     if by_seed.isna().any(axis=None):
         raise st.IncompleteError("the two sides ran on different seeds")
     return by_seed.to_numpy()
-
-
-def state(finding: spec.Finding, trials: pd.DataFrame, layout: spec.Layout) -> str:
-    """A finding with its numbers filled in, or raise `IncompleteError`."""
-    values = {}
-    for name, view in finding.values.items():
-        metric = view.metric or layout.metrics[0]
-        part = st.select(trials, view.where).assign(all="")
-        values[name] = text.number(metric, st.group_means(part, ["all"], metric).iloc[0])
-        if values[name] == text.BLANK:
-            raise st.IncompleteError("some of its trials failed")
-    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), finding.text)

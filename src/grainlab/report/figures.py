@@ -3,167 +3,194 @@
 import itertools
 import math
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from grainlab.report import samples, spec, text
+from grainlab.report import montage, spec, text
 from grainlab.report import statistics as st
+from grainlab.report.lettering import DPI, figure_title, legible, panel_name, series_name
 from grainlab.report.samples import Pictures
-from grainlab.report.spec import Curves
-from grainlab.report.tables import split
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers; markers tell the rest apart.
+# Okabe and Ito's colours, which stay apart for colour-blind readers. When they run out, the
+# stroke changes too.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6D31")
 _MARKERS = "os^vDPX<>hp*"
+_STROKES: Any = ({}, {"linestyle": ":", "markerfacecolor": "white"}, {"linestyle": "--"})
 _CONTROLS = ({"color": "black", "linestyle": "--"}, {"color": "#777777", "linestyle": "-."})
 _STYLE: Any = {
     "text.parse_math": False,
     "font.size": 10,
+    "figure.titlesize": 11,
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "grid.color": "#E4E4E4",
     "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 5,
 }
-_MAX_PANELS, _MAX_SERIES = 16, 40
+_MAX_PANELS, _MAX_SERIES, _MAX_TICKS = 16, 40, 10
+_LABEL_LENGTH = 45
 
 
-@dataclass
-class _Drawing:
-    figure: Figure
-    curves: Curves = field(default_factory=dict)
+class _Panel(NamedTuple):
+    name: str
+    trials: pd.DataFrame
+    axes: Axes
 
 
 def draw(
-    item: Any, trials: pd.DataFrame, layout: spec.Layout, pictures: Pictures, path: Path
-) -> Curves:
+    item: spec.Figure, trials: pd.DataFrame, layout: spec.Layout, pictures: Pictures, path: Path
+) -> spec.Curves:
     """Write one figure, or raise `IncompleteError`. Returns its lines, for a tracker to chart."""
     metric = item.metric or layout.metrics[0]
+    curves: spec.Curves = {}
     with matplotlib.rc_context(_STYLE):
         if isinstance(item, spec.Montage):
-            drawing = _montage(item, trials, pictures, metric)
+            figure = montage.draw(item, trials, pictures, metric)
+        elif isinstance(item, spec.Bars):
+            figure = _bars(item, st.select(trials, item.where), metric)
+        elif item.data:
+            figure, curves = _lines(item, pd.DataFrame(item.data).assign(status="ok"), metric)
         else:
-            plot: Any = _lines if isinstance(item, spec.Lines) else _bars
-            given = pd.DataFrame(getattr(item, "data", [])).assign(status="ok")
-            drawing = plot(item, st.select(trials, item.where) if given.empty else given, metric)
-        width = drawing.figure.get_figwidth()
-        drawing.figure.suptitle(textwrap.fill(item.title, int(width * 10)), fontsize=11)
-        drawing.figure.savefig(path, dpi=110, metadata={"Software": None})
-    return drawing.curves
+            figure, curves = _lines(item, st.select(trials, item.where), metric)
+        figure.savefig(path, dpi=DPI, metadata={"Software": None})
+    return curves
+
+
+def _series(item: spec.Lines | spec.Bars, trials: pd.DataFrame) -> dict[st.Index, str]:
+    """What each line or bar is called."""
+    found = st.groups(trials, item.series)
+    if len(found) > _MAX_SERIES:
+        raise st.IncompleteError(f"it would have {len(found)} series, too many to read")
+    names = {index: series_name(item.series, index) for index in found}
+    return {index: textwrap.fill(legible(name), _LABEL_LENGTH) for index, name in names.items()}
+
+
+def _longest(names: dict[st.Index, str]) -> float:
+    """The inches that the longest label needs."""
+    return 0.08 * min(max(map(len, names.values())), _LABEL_LENGTH)
 
 
 def _panels(
-    item: Any, trials: pd.DataFrame, size: tuple[float, float], margin: float, **shared: bool
-) -> tuple[Figure, Iterator[tuple[str, pd.DataFrame, Axes]]]:
-    parts = split(trials, item.by)
-    if len(parts) > _MAX_PANELS or len(split(trials, item.series)) > _MAX_SERIES:
-        raise st.IncompleteError("it would have too many panels or series to read")
+    item: spec.Lines | spec.Bars,
+    trials: pd.DataFrame,
+    size: tuple[float, float],
+    margin: float,
+    **shared: Any,
+) -> tuple[Figure, list[_Panel]]:
+    parts = st.groups(trials, item.by)
+    if len(parts) > _MAX_PANELS:
+        raise st.IncompleteError(f"it would have {len(parts)} panels, too many to read")
     columns = min(len(parts), 2 if len(parts) == 4 else 3)
     rows = math.ceil(len(parts) / columns)
     figure = Figure((size[0] * columns + margin, size[1] * rows + 0.5), layout="constrained")
-    axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel()  # type: ignore[call-overload]
-    for spare in axes[len(parts) :]:
+    figure.suptitle(figure_title(item.title, figure.get_figwidth()))
+    grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    for spare in grid[len(parts) :]:
         spare.remove()
-    for (name, _), panel in zip(parts, axes, strict=False):
-        panel.set_title(name)
-    return figure, ((name, part, panel) for (name, part), panel in zip(parts, axes, strict=False))
+    panels = []
+    for (index, part), axes in zip(parts.items(), grid, strict=False):
+        axes.set_title(textwrap.fill(legible(panel_name(item.by, index)), _LABEL_LENGTH))
+        axes.tick_params(labelbottom=True)
+        panels.append(_Panel(text.label(item.by, index), part, axes))
+    return figure, panels
 
 
-def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> _Drawing:
-    figure, panels = _panels(item, trials, (4.8, 4.2), 2, sharey=True)
-    drawing, handles = _Drawing(figure), {}
-    colours, markers, dashes = map(itertools.cycle, (_COLOURS, _MARKERS, _CONTROLS))
-    styles: dict[str, Any] = {
-        name: next(dashes) | {"zorder": 3}  # type: ignore[operator]
-        if name in item.controls
-        else {"color": next(colours), "marker": next(markers), "markersize": 5}
-        for name, _ in split(trials, item.series)
-    }
-    scale = 100 if item.x == "noise.density" else 1
-    for panel_name, part, axes in panels:
-        for name, line in split(
-            part.dropna(subset=[item.x]) if item.x in part else part[:0], item.series
-        ):
-            summary = st.summarise(line, [item.x], metric).replace([np.inf, -np.inf], np.nan)
-            x: Any = summary.index.get_level_values(0)
-            if pd.api.types.is_numeric_dtype(line[item.x]):
-                summary = summary.set_axis(scale * x.astype(float)).sort_index()
-                x = summary.index
-                if np.allclose(x, np.round(x)):
-                    key = "/".join(
-                        filter(None, [f"{metric} by {item.x.rpartition('.')[2]}", panel_name])
-                    )
-                    known = summary["mean"].dropna()
-                    drawing.curves[f"{key}/{name or metric}"] = [
-                        (round(s), v) for s, v in known.items()
-                    ]
-                    axes.xaxis.set_major_locator(
-                        MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
-                    )
-            mean, sd = summary["mean"].to_numpy(), summary["sd"].to_numpy()
-            (handles[name],) = axes.plot(list(x), mean, linewidth=1.3, **styles[name])
-            axes.fill_between(
-                list(x), mean - sd, mean + sd, color=styles[name]["color"], alpha=0.15, lw=0
-            )
-        if item.printed and metric in (printed := pd.DataFrame(item.printed)):
-            (handles["printed"],) = axes.plot(
-                scale * printed[item.x], printed[metric], "kx", markersize=8, zorder=4
-            )
-        axes.set_xlabel("noise density (%)" if scale == 100 else item.x)
-        axes.set(ylabel=text.heading(metric), yscale="log" if item.log else "linear")
-        axes.grid()
-    if not handles:
+def _styles(item: spec.Lines, series: list[st.Index]) -> dict[st.Index, dict[str, Any]]:
+    dashes, markers = itertools.cycle(_CONTROLS), itertools.cycle(_MARKERS)
+    pens = itertools.cycle(itertools.product(_STROKES, _COLOURS))
+    styles: dict[st.Index, dict[str, Any]] = {}
+    for index in series:
+        if text.label(item.series, index) in item.controls:
+            styles[index] = {"zorder": 3, **next(dashes)}
+        else:
+            stroke, colour = next(pens)
+            styles[index] = {"color": colour, "marker": next(markers), **stroke}
+    return styles
+
+
+def _plot(axes: Axes, summary: pd.DataFrame, style: dict[str, Any]) -> Line2D:
+    x, mean, sd = list(summary.index), summary["mean"].to_numpy(), summary["sd"].to_numpy()
+    axes.fill_between(x, mean - sd, mean + sd, color=style["color"], alpha=0.15, linewidth=0)
+    return axes.plot(x, mean, **style)[0]
+
+
+def _mark_steps(axes: Axes, steps: np.ndarray) -> None:
+    """Put ticks at the values that ran if their labels have room, and never between integers."""
+    if np.all(np.diff(np.sort(steps)) >= np.ptp(steps) / _MAX_TICKS):
+        axes.set_xticks(steps)
+    elif np.all(steps % 1 == 0):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure, spec.Curves]:
+    if item.x not in trials or (trials := trials.dropna(subset=[item.x])).empty:
         raise st.IncompleteError("the grid has no trials for it")
+    names = _series(item, trials)
+    styles = _styles(item, list(names))
+    size = 4.8, max(4.2, 0.22 * len(names))
+    figure, panels = _panels(item, trials, size, 0.9 + _longest(names), sharey=True)
+    scale, unit = (100, " (%)") if item.x == "noise.density" else (1, "")
+    numeric = pd.api.types.is_numeric_dtype(trials[item.x])
+    chart = f"{metric} by {item.x.rpartition('.')[2]}"
+    handles, curves, crosses = {}, {}, []
+    for panel, part, axes in panels:
+        for index, line in st.groups(part, item.series).items():
+            summary = st.summarise(line, [item.x], metric).replace([np.inf, -np.inf], np.nan)
+            x = summary.index.get_level_values(0)
+            summary = summary.set_axis(scale * x.astype(float) if numeric else x.map(legible))
+            summary = summary.sort_index() if numeric else summary
+            handles[index] = _plot(axes, summary, styles[index])
+            if numeric and np.allclose(summary.index, np.round(summary.index)):
+                key = filter(None, [chart, panel, text.label(item.series, index) or metric])
+                curves["/".join(key)] = [(round(s), v) for s, v in summary["mean"].dropna().items()]
+        if numeric:
+            _mark_steps(axes, scale * part[item.x].unique().astype(float))
+        if item.printed and metric in (printed := pd.DataFrame(item.printed)):
+            points = scale * printed[item.x], printed[metric]
+            crosses = axes.plot(*points, "kx", markersize=8, zorder=4)
+        axes.set(xlabel=legible(text.heading(item.x)) + unit, ylabel=text.heading(metric))
+        axes.set_yscale("log" if item.log else "linear")
+        axes.grid()
     if item.series:
-        figure.legend(list(handles.values()), list(handles), loc="outside right center")
-    return drawing
+        # The legend lists the lines from top to bottom, so that it is easy to match them.
+        order = st.group_means(trials, item.series, metric).sort_values(ascending=False).index
+        figure.legend(
+            [handles[index] for index in order] + crosses,
+            [names[index] for index in order] + ["printed in the paper"] * len(crosses),
+            title=textwrap.fill(legible(", ".join(map(text.heading, item.series))), 25),
+            loc="outside right center",
+            alignment="left",
+            handlelength=2.6,
+        )
+    return figure, curves
 
 
-def _bars(item: spec.Bars, trials: pd.DataFrame, metric: str) -> _Drawing:
-    labels = [name for name, _ in split(trials, item.series)][:_MAX_SERIES]
-    size = 4.5 + 0.08 * max(map(len, labels)), 1 + 0.28 * len(labels)
+def _bars(item: spec.Bars, trials: pd.DataFrame, metric: str) -> Figure:
+    names = _series(item, trials)
+    lines = max(name.count("\n") + 1 for name in names.values())
+    size = 4.5 + _longest(names), 1 + (0.1 + 0.18 * lines) * len(names)
     figure, panels = _panels(item, trials, size, 0.5, sharex=True)
     for _, part, axes in panels:
-        summary = st.summarise(part, item.series, metric)
-        summary = summary.sort_values(
+        summary = st.summarise(part, item.series, metric).sort_values(
             "mean", ascending=st.direction(metric) > 0, na_position="first"
         )
-        names = [text.label(item.series, index) for index in summary.index]
         finite = summary.replace([np.inf, -np.inf], np.nan).fillna(0)
-        colours = ["#999999" if name in item.controls else _COLOURS[0] for name in names]
-        bars = axes.barh(range(len(names)), finite["mean"], xerr=finite["sd"], color=colours)
+        controls = [text.label(item.series, index) in item.controls for index in summary.index]
+        colours = np.where(controls, "#999999", _COLOURS[0])
+        bars = axes.barh(range(len(summary)), finite["mean"], xerr=finite["sd"], color=colours)
         axes.bar_label(bars, [text.number(metric, mean) for mean in summary["mean"]], padding=3)
-        axes.set_yticks(range(len(names)), names)
+        axes.set_yticks(range(len(summary)), [names[index] for index in summary.index])
         axes.set(xlabel=text.heading(metric), xscale="log" if item.log else "linear")
         axes.margins(x=0.15, y=0.02)
-    return _Drawing(figure)
-
-
-def _montage(item: spec.Montage, trials: pd.DataFrame, pictures: Pictures, metric: str) -> _Drawing:
-    chosen = samples.choose(item, trials.to_dict("records"))
-    shown = [(row, samples.unpack(data)) for row in chosen if (data := pictures(row["trial"]))]
-    if not shown:
-        raise st.IncompleteError("no pictures are stored for it")
-    columns = max(len(images) for _, images in shown)
-    figure = Figure((2.5 * columns + 0.4, 2.65 * len(shown) + 0.5), layout="constrained")
-    for (row, images), panels in zip(
-        shown, figure.subplots(len(shown), columns, squeeze=False), strict=True
-    ):
-        for axes, (caption, image) in zip(panels, images.items(), strict=False):
-            axes.imshow(image, cmap="gray", vmin=0, vmax=255)
-            axes.set(title=caption, xticks=[], yticks=[])
-            axes.spines[:].set_visible(True)
-        name = text.label(item.rows, [text.plain(row.get(key)) for key in item.rows])
-        score = f"{text.heading(metric)} {text.number(metric, row[metric])}"
-        panels[0].set_ylabel(f"{textwrap.fill(name, 30)}\n{score}")
-    return _Drawing(figure)
+    return figure

@@ -3,13 +3,18 @@
 import contextlib
 import csv
 import re
+from collections import defaultdict
 from pathlib import Path
 from urllib.parse import quote
 
 from grainlab.report import formats
-from grainlab.report.text import for_markdown, from_csv
+from grainlab.report.text import Prose, for_markdown, from_csv
 
 _MARK = "<!-- Written by grainlab. Without this line, the file is left alone. -->"
+_KEY = (
+    "Each report's findings, and whether each claim that it tests **holds**, **fails** or is "
+    "**mixed**. The reports give the margins and the rule."
+)
 
 
 def write_index(root: Path) -> None:
@@ -17,13 +22,13 @@ def write_index(root: Path) -> None:
     path = root / "README.md"
     if path.exists() and not _is_ours(path):
         return
-    parts = [_MARK, "# Results"]
+    parts = [_MARK, "# Results", _KEY * any(root.glob("*/claims.csv"))]
+    if inner := [page.parent.name for page in sorted(root.glob("*/README.md")) if _is_ours(page)]:
+        links = (f"[{for_markdown(name)}]({quote(name)}/README.md)" for name in inner)
+        parts.append(f"More results, in folders of their own: {', '.join(links)}.")
     for record in sorted(root.glob("*/run.json")):
         with contextlib.suppress(OSError):
             parts += _entry(record.parent)
-    if inner := [page.parent.name for page in sorted(root.glob("*/README.md")) if _is_ours(page)]:
-        links = (f"- [{for_markdown(name)}]({quote(name)}/README.md)" for name in inner)
-        parts += ["## On other images", "\n".join(links)]
     draft = root / ".README.md"
     draft.write_text("\n\n".join(filter(None, parts)) + "\n", "utf-8")
     draft.replace(path)
@@ -34,20 +39,26 @@ def _is_ours(path: Path) -> bool:
 
 
 def _entry(folder: Path) -> list[str]:
-    title, findings, *_ = (folder / "report.md").read_text("utf-8").split("\n\n")
-    link = f"## [{title.removeprefix('# ')}]({quote(folder.name)}/report.md)"
-    parts = [link, re.sub(r"(?m)^(?!- ).*\n?|^- Verdicts on the claims.*", "", findings).strip()]
-    if (folder / "claims.csv").exists():
-        with (folder / "claims.csv").open(encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
-        verdicts: dict[tuple[str, str], list[str]] = {}
-        for row in rows:
+    """A report's title, findings, count of trials and verdicts."""
+    page = (folder / "report.md").read_text("utf-8")
+    title, findings, *_ = [*page.split("\n\n"), ""]
+    return [
+        f"## [{title.removeprefix('# ')}]({quote(folder.name)}/report.md)",
+        findings if findings.startswith("- ") else "",
+        *re.findall(r"(?m)^[\d,]+ trials?[.,] .*", page)[:1],
+        _verdicts(folder / "claims.csv") if (folder / "claims.csv").exists() else "",
+    ]
+
+
+def _verdicts(path: Path) -> str:
+    verdicts = defaultdict(list)
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
             verdict = ": ".join(filter(None, [from_csv(row.get("under")), row["verdict"]]))
-            verdicts.setdefault((row.get("section", ""), row["claim"]), []).append(verdict)
-        cells = {
-            "section": [section for section, _ in verdicts],
-            "claim": [from_csv(claim) for _, claim in verdicts],
-            "verdict": ["; ".join(each) for each in verdicts.values()],
-        }
-        parts.append(formats.markdown({name: cell for name, cell in cells.items() if any(cell)}))
-    return parts
+            verdicts[row.get("section", ""), row["claim"]].append(verdict)
+    cells: dict[str, list[str]] = {
+        "section": [section for section, _ in verdicts],
+        "claim": [Prose(from_csv(claim)) for _, claim in verdicts],
+        "verdict": ["; ".join(each) for each in verdicts.values()],
+    }
+    return formats.markdown({name: column for name, column in cells.items() if any(column)})

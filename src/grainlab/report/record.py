@@ -1,6 +1,7 @@
 """The two files from which a report can be redrawn: ``trials.csv`` and ``run.json``."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,13 @@ def read_record(folder: Path) -> Record | None:
         raise InputError(f"cannot read {path}: {' '.join(str(error).split())[:200]}") from error
 
 
+def write_record(folder: Path, record: Record, trials: pd.DataFrame, files: list[str]) -> None:
+    """Store a record, with the columns that must not be read back as numbers (a label ``01``)."""
+    update = {"files": files, "text_columns": list(trials.select_dtypes("str").columns)}
+    fields = {"format": FORMAT} | record.model_copy(update=update).model_dump(exclude_defaults=True)
+    (folder / "run.json").write_text(json.dumps(fields, ensure_ascii=False) + "\n", "utf-8")
+
+
 def trials_frame(rows: Iterable[Mapping[str, Any]], layout: Layout) -> pd.DataFrame:
     """Trials as a table: what varies, then the status and the metrics, then all other settings."""
     frame = pd.DataFrame(rows)
@@ -55,11 +63,6 @@ def trials_frame(rows: Iterable[Mapping[str, Any]], layout: Layout) -> pd.DataFr
     for name in frame.columns[frame.dtypes == "object"]:
         frame[name] = frame[name].map(text.plain, na_action="ignore").astype("str")
     return frame
-
-
-def text_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns that must not be read back as numbers, such as a label ``01``."""
-    return list(frame.select_dtypes("str").columns)
 
 
 def write_csv(frame: pd.DataFrame, path: Path, *, exact: bool = True) -> None:
@@ -76,9 +79,7 @@ def _exact(value: float) -> str:
 
 
 def _cell(value: Any) -> Any:
-    is_negative_number = (
-        isinstance(value, str) and value[:1] + value[1:].strip("0123456789.") == "-"
-    )
+    is_negative_number = isinstance(value, str) and re.fullmatch(r"-[0-9.]*", value)
     return value if is_negative_number else text.for_csv(value)
 
 

@@ -204,3 +204,7 @@ class Layout(Strict):
     def is_condition(self, key: str) -> bool:
         """Whether a column describes the problem, as opposed to the method that attacks it."""
         return key == "seed" or key in self.images or key.split(".")[0] == "noise"
+
+    def conditions(self) -> list[str]:
+        """The axes that describe the problem."""
+        return list(filter(self.is_condition, self.axes))

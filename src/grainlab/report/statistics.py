@@ -1,6 +1,7 @@
 """Selecting trials, and the means, points and intervals made from them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from grainlab.report.text import plain
+from grainlab.report.text import BLANK, label, plain
+
+Index = tuple[str, ...]
 
 _LOWER_IS_BETTER = {
     "mse",
@@ -32,16 +35,48 @@ def direction(metric: str) -> int:
 
 def as_text(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """Some columns as text. One that the trials lack is blank."""
-    return trials.reindex(columns=list(dict.fromkeys(keys))).astype(object).map(plain)
+    return pd.DataFrame({key: _column(trials, key) for key in keys}, trials.index, dtype=object)
+
+
+def _column(trials: pd.DataFrame, key: str) -> np.ndarray:
+    if key not in trials:
+        return np.full(len(trials), BLANK, dtype=object)
+    codes, values = pd.factorize(trials[key], use_na_sentinel=False)
+    return np.array(list(map(plain, values)), dtype=object)[codes]
+
+
+def matches(trials: pd.DataFrame, where: Mapping[str, list[Any]]) -> np.ndarray:
+    """Which trials have one of the listed values for every key."""
+    found = np.full(len(trials), True)
+    for key, values in where.items():
+        found &= np.isin(_column(trials, key), np.array(list(map(plain, values)), dtype=object))
+    return found
 
 
 def select(trials: pd.DataFrame, where: Mapping[str, list[Any]]) -> pd.DataFrame:
-    """The trials that have one of the listed values for every key."""
-    for key, values in where.items():
-        trials = trials[as_text(trials, [key])[key].isin([plain(value) for value in values])]
-    if trials.empty:
+    """The trials that `matches` finds, or raise `IncompleteError`."""
+    found = matches(trials, where)
+    if not found.any():
         raise IncompleteError("the grid has no trials for it")
-    return trials
+    return trials[found]
+
+
+def _positions(trials: pd.DataFrame, keys: Sequence[str]) -> dict[Index, list[int]]:
+    """The rows of each combination of `keys`, in the order of the grid."""
+    columns, found = [_column(trials, key) for key in keys], defaultdict(list)
+    for position, *values in zip(range(len(trials)), *columns, strict=True):
+        found[tuple(values)].append(position)
+    return found
+
+
+def groups(trials: pd.DataFrame, keys: Sequence[str]) -> dict[Index, pd.DataFrame]:
+    """The trials for each combination of `keys`, in the order of the grid. No keys give one."""
+    return {index: trials.iloc[rows] for index, rows in _positions(trials, keys).items()}
+
+
+def combinations(trials: pd.DataFrame, keys: Sequence[str]) -> pd.MultiIndex:
+    """The combinations of `keys` that occur, as text, in the order of the grid."""
+    return pd.MultiIndex.from_frame(as_text(trials, keys).drop_duplicates())
 
 
 def group_means(trials: pd.DataFrame, keys: Sequence[str], metric: str) -> pd.Series:
@@ -51,12 +86,17 @@ def group_means(trials: pd.DataFrame, keys: Sequence[str], metric: str) -> pd.Se
     the rest of it would not be comparable with other groups.
     """
     values = trials.reindex(columns=[metric])[metric].astype(float)
-    text = as_text(trials, keys)
+    text = as_text(trials, keys or [""])
     grouped = pd.DataFrame({"value": values, "failed": trials["status"] != "ok"}).groupby(
         [text[key] for key in text], sort=False
     )
     means = grouped["value"].mean().mask(grouped["failed"].any())
-    return means.set_axis(pd.MultiIndex.from_frame(means.index.to_frame()))
+    return means.set_axis(_multi(means.index))
+
+
+def _multi(index: pd.Index) -> pd.MultiIndex:
+    """An index whose entries are tuples, even if it has one level."""
+    return index if isinstance(index, pd.MultiIndex) else pd.MultiIndex.from_arrays([index])
 
 
 def summarise(trials: pd.DataFrame, keys: Sequence[str], metric: str) -> pd.DataFrame:
@@ -65,27 +105,29 @@ def summarise(trials: pd.DataFrame, keys: Sequence[str], metric: str) -> pd.Data
     grouped = by_seed.groupby(level=list(keys), sort=False)
     with np.errstate(invalid="ignore"):
         summary = pd.DataFrame({"mean": grouped.mean(), "sd": grouped.std()})
-    summary.index = pd.MultiIndex.from_frame(summary.index.to_frame())
-    failed = group_means(trials.assign(one=1), keys, "one").isna()
-    summary.loc[failed.to_numpy()] = np.nan
-    return summary
+    succeeded = (trials["status"] == "ok").to_numpy()
+    summary.loc[[not succeeded[rows].all() for rows in _positions(trials, keys).values()]] = np.nan
+    return summary.set_axis(_multi(summary.index))
 
 
 def complete_grid(
     trials: pd.DataFrame, methods: Sequence[str], conditions: Sequence[str], metric: str
 ) -> pd.DataFrame:
     """A metric with a row for each method and a column for each condition, with no gaps."""
-    conditions = [key for key in dict.fromkeys(conditions) if key not in methods]
-    means = group_means(trials.assign(all=""), [*methods, *conditions, "all"], metric)
-    order = pd.MultiIndex.from_frame(as_text(trials, methods).drop_duplicates())
-    wide = means.unstack([*conditions, "all"])
-    wide.index = pd.MultiIndex.from_frame(wide.index.to_frame())
-    wide.columns = pd.MultiIndex.from_frame(wide.columns.to_frame())
-    wide = wide.reindex(order)
+    # The blank level leaves something to unstack when every condition is also a method.
+    conditions = [key for key in dict.fromkeys([*conditions, ""]) if key not in methods]
+    wide = group_means(trials, [*methods, *conditions], metric).unstack(conditions)
+    wide = wide.set_axis(_multi(wide.index)).reindex(combinations(trials, methods))
     if (gaps := wide.isna().any(axis=1)).any():
-        names = "; ".join(", ".join(method) for method in wide.index[gaps][:5])
+        names = "; ".join(label(wide.index.names, method) for method in wide.index[gaps][:5])
         raise IncompleteError(f"the grid is incomplete: trials are missing or failed for {names}")
-    return wide
+    return wide.set_axis(_multi(wide.columns), axis=1)
+
+
+def column_means(grid: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """A `complete_grid` averaged over all of its conditions but `keys`."""
+    means = grid.T.groupby(level=list(keys)).mean().T
+    return means.set_axis(_multi(means.columns), axis=1)
 
 
 def points(values: pd.DataFrame) -> pd.DataFrame:

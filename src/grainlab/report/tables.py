@@ -1,24 +1,29 @@
 """Tables made from trials."""
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from grainlab.report import spec, text
 from grainlab.report import statistics as st
 
-Index = tuple[str, ...]
-
 
 @dataclass
 class Table:
-    """The same table twice: `numbers` for CSV, and `cells` of text for people."""
+    """The same table twice: `numbers` for CSV, and `cells` of text for people.
+
+    The first `keys` columns of `cells` say what a row is. `finding` sums the table up.
+    """
 
     numbers: dict[str, list[Any]] = field(default_factory=dict)
     cells: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    keys: int = 1
+    finding: str = ""
 
     def add(self, name: str, values: Any, shown: Any = None, heading: str | None = None) -> None:
         """Append a column."""
@@ -28,13 +33,20 @@ class Table:
     def add_keys(self, keys: list[str], index: Any) -> None:
         """Append the columns that say what each row is."""
         for key, values in zip(keys, zip(*index, strict=True), strict=True):
-            self.add(key, values, [text.cell(key, value) for value in values])
+            self.add(key, values, [text.cell(key, value) for value in values], text.heading(key))
+        self.keys = len(self.cells)
 
     def add_summary(self, name: str, heading: str, metric: str, summary: pd.DataFrame) -> None:
         """Append a mean with its spread."""
         shown = [text.number(metric, *row) for row in summary.itertuples(index=False)]
         self.add(name, summary["mean"], shown, heading)
         self.numbers[f"{name}_sd"] = list(summary["sd"])
+
+    def add_means(self, trials: pd.DataFrame, index: pd.MultiIndex, metrics: list[str]) -> None:
+        """Append each metric's mean and spread for the rows of `index`."""
+        for metric in dict.fromkeys(metrics):
+            summary = st.summarise(trials, index.names, metric).reindex(index)
+            self.add_summary(metric, text.heading(metric), metric, summary)
 
     def add_printed(self, records: spec.Records, keys: list[str], index: Any) -> pd.DataFrame:
         """Append a paper's numbers, and return their means by row."""
@@ -56,7 +68,7 @@ class Table:
             )
 
 
-def build_table(item: Any, trials: pd.DataFrame, layout: spec.Layout) -> Table:
+def build_table(item: spec.Table, trials: pd.DataFrame, layout: spec.Layout) -> Table:
     """Make one table, or raise `IncompleteError`."""
     if isinstance(item, spec.Listing):
         table = Table()
@@ -79,26 +91,29 @@ def averaged_over(item: spec.View, trials: pd.DataFrame, layout: spec.Layout) ->
     """A note that names the axes, other than the seed, which a table or figure pools."""
     shown = [key for key, values in item.conditions() if not values and key in layout.axes]
     others = [key for key in layout.axes if key not in (*shown, "seed")]
-    cells = st.as_text(trials.assign(all=""), ["all", *shown, *others]).groupby(["all", *shown])
-    pooled = [key for key in others if cells[key].nunique().max() > 1]
+    # No column is called "", so it is blank and groups everything when no axis is shown.
+    cells = st.as_text(trials, ["", *shown, *others]).groupby(["", *shown])
+    pooled = [text.heading(key) for key in others if cells[key].nunique().max() > 1]
     return [f"Averaged over {', '.join(pooled)}."] if pooled else []
 
 
 def _pivot(item: spec.Pivot, trials: pd.DataFrame, layout: spec.Layout, metric: str) -> Table:
     table, metrics = Table(), item.metrics or [metric]
-    index = pd.MultiIndex.from_frame(st.as_text(trials, item.rows).drop_duplicates())
+    index = _nested(st.combinations(trials, item.rows))
     table.add_keys(item.rows, index)
-    for each in metrics:
-        for name, part in split(trials, item.columns):
+    if not item.columns:
+        table.add_means(trials, index, metrics)
+    else:
+        parts = st.groups(trials, item.columns).items()
+        for each, (column, part) in itertools.product(metrics, parts):
+            name = heading = text.label(item.columns, column)
+            if len(metrics) > 1:
+                name, heading = f"{name} {each}", f"{name}: {text.heading(each)}"
             summary = st.summarise(part, item.rows, each).reindex(index)
-            if not item.columns:
-                table.add_summary(each, text.heading(each), each, summary)
-            elif len(metrics) == 1:
-                table.add_summary(name, name, each, summary)
-            else:
-                table.add_summary(f"{name} {each}", f"{name}: {text.heading(each)}", each, summary)
-    if item.columns and len(metrics) == 1:
-        table.notes.append(f"Cells: {text.heading(metrics[0])}.")
+            table.add_summary(name, heading, each, summary)
+        across = " and ".join(map(text.heading, item.columns))
+        cells = f"Cells: {text.heading(metrics[0])}. " * (len(metrics) == 1)
+        table.notes.append(f"{cells}Columns: {across}.")
     if item.printed:
         printed = table.add_printed(item.printed, item.rows, index)
         compares_methods = not any(map(layout.is_condition, item.rows))
@@ -107,26 +122,22 @@ def _pivot(item: spec.Pivot, trials: pd.DataFrame, layout: spec.Layout, metric: 
     return table
 
 
-def split(trials: pd.DataFrame, keys: list[str]) -> list[tuple[str, pd.DataFrame]]:
-    """The trials for each combination of `keys`, with its label. No keys give one part."""
-    if not keys:
-        return [("", trials)]
-    values = st.as_text(trials, keys)
-    parts = trials.groupby([values[key] for key in keys], sort=False)
-    return [(text.label(keys, index), part) for index, part in parts]
+def _nested(index: pd.MultiIndex) -> pd.MultiIndex:
+    """Rows gathered under their first key, then their second, and otherwise in the same order."""
+    rows = index.to_frame(index=False)
+    firsts = [
+        rows.groupby(index.names[:depth], sort=False).ngroup()
+        for depth in range(index.nlevels, 0, -1)
+    ]
+    return index[np.lexsort(firsts)]
 
 
-def _conditions(layout: spec.Layout) -> list[str]:
-    return [key for key in layout.axes if layout.is_condition(key)]
-
-
-def _points(item: Any, trials: pd.DataFrame, layout: spec.Layout, metric: str) -> pd.DataFrame:
+def _points(
+    item: spec.Ranking | spec.Scores, trials: pd.DataFrame, layout: spec.Layout, metric: str
+) -> pd.DataFrame:
     """Points with a row for each method and a column for each value of `per`."""
-    grid = st.complete_grid(trials, item.method, [*item.per, *_conditions(layout)], metric)
-    per = st.as_text(trials, item.per).drop_duplicates()
-    means = grid.T.groupby(level=item.per).mean()
-    means.index = pd.MultiIndex.from_frame(means.index.to_frame())
-    means = means.reindex(pd.MultiIndex.from_frame(per)).T
+    grid = st.complete_grid(trials, item.method, [*item.per, *layout.conditions()], metric)
+    means = st.column_means(grid, item.per).reindex(columns=st.combinations(trials, item.per))
     return st.points(st.direction(metric) * means)
 
 
@@ -134,27 +145,24 @@ def _ranking(item: spec.Ranking, trials: pd.DataFrame, layout: spec.Layout, metr
     points = _points(item, trials, layout, metric)
     names = [text.label(item.method, method) for method in points.index]
     printed = {tuple(text.plain(r.get(k)) for k in item.per): r["order"] for r in item.printed}
-    rows: list[tuple[Index, str, list[str], float]] = []
+    rows: list[tuple[st.Index, str, list[list[str]], float]] = []
     for condition in points.columns:
         ours = points[condition].set_axis(names).sort_values(ascending=False, kind="stable")
-        tied = ours.duplicated(keep=False)
-        order = [
-            f"{name} (tie)" if tie else name for name, tie in zip(ours.index, tied, strict=True)
-        ]
         theirs = printed.get(condition, [])
         places = [-theirs.index(name) if name in theirs else math.nan for name in ours.index]
-        rows.append((condition, "ours", order, st.rank_correlation(list(ours), places)))
+        tiers = [list(tied.index) for _, tied in ours.groupby(ours, sort=False)]
+        rows.append((condition, "ours", tiers, st.rank_correlation(list(ours), places)))
         if theirs:
-            rows.append((condition, "printed", theirs, math.nan))
+            rows.append((condition, "printed", [[str(name)] for name in theirs], math.nan))
     conditions, sources, orders, correlations = zip(*rows, strict=True)
     table = Table(notes=[f"Best first, by {text.heading(metric)}."])
     table.add_keys(item.per, conditions)
     if printed:
         table.add("source", sources)
-    for place in range(max(map(len, orders))):
-        table.add(
-            str(place + 1), [order[place] if place < len(order) else None for order in orders]
-        )
+    table.cells["ranking"] = [" > ".join(map(" = ".join, order)) for order in orders]
+    flat = [[n + " (tie)" * (len(tier) > 1) for tier in order for n in tier] for order in orders]
+    for place, column in enumerate(itertools.zip_longest(*flat), 1):
+        table.numbers[str(place)] = list(column)
     if printed:
         shown = [f"{rho:.2f}" if math.isfinite(rho) else "" for rho in correlations]
         table.add("spearman", correlations, shown, "Spearman's ρ")
@@ -167,9 +175,7 @@ def _scores(item: spec.Scores, trials: pd.DataFrame, layout: spec.Layout, metric
     table = Table(notes=["In each ranking the best of n methods gets n points; ties share points."])
     table.add_keys(item.method, totals.index)
     table.add("points", totals)
-    for each in (metric, *item.metrics):
-        summary = st.summarise(trials, item.method, each).reindex(totals.index)
-        table.add_summary(each, text.heading(each), each, summary)
+    table.add_means(trials, totals.index, [metric, *item.metrics])
     if item.printed:
         table.note_correlation(
             totals, table.add_printed(item.printed, item.method, totals.index)["points"]
@@ -183,8 +189,8 @@ def _comparison(
     # Trials on one image are not independent, so with several images those are the pairs.
     image = layout.images[-1]
     unit, units = (image, "images") if trials[image].nunique() > 1 else ("seed", "seeds")
-    grid = st.complete_grid(trials, item.method, [unit, *_conditions(layout)], metric)
-    paired = grid.T.groupby(level=unit).mean().T
+    grid = st.complete_grid(trials, item.method, [unit, *layout.conditions()], metric)
+    paired = st.column_means(grid, [unit])
     merit = (st.direction(metric) * paired.mean(axis=1)).sort_values(ascending=False, kind="stable")
     baseline = merit.index[0]
     if item.baseline:
@@ -195,10 +201,9 @@ def _comparison(
     table = Table()
     table.add("rank", merit.rank(ascending=False, method="min").astype(int))
     table.add_keys(item.method, merit.index)
-    for each in dict.fromkeys([metric, *item.metrics]):
-        summary = st.summarise(trials, item.method, each).reindex(merit.index)
-        table.add_summary(each, text.heading(each), each, summary)
-    table.add("difference", means, [text.number(metric, mean, sign="+") for mean in means])
+    table.add_means(trials, merit.index, [metric, *item.metrics])
+    rivals = np.where([method == baseline for method in merit.index], np.nan, means)
+    table.add("difference", means, [text.number(metric, gap, sign="+") for gap in rivals])
     table.numbers |= {"ci_low": list(lows), "ci_high": list(highs)}
     table.cells["95% interval"] = [
         f"{text.number(metric, low, sign='+')} to {text.number(metric, high, sign='+')}"
@@ -212,4 +217,9 @@ def _comparison(
         f"Differences in {text.heading(metric)} from {text.label(item.method, baseline)}; "
         f"{interval if pairs > 1 else 'intervals need several seeds or images'}."
     )
+    leaders = [
+        f"{text.label(item.method, method)} ({text.number(metric, st.direction(metric) * value)})"
+        for method, value in merit[:3].items()
+    ]
+    table.finding = f"Best first, by mean {text.heading(metric)}: {'; '.join(leaders)}."
     return table

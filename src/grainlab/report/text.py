@@ -1,4 +1,4 @@
-"""Values as text, and text made safe for CSV, Markdown and LaTeX."""
+"""Values as text, and text made safe for CSV and Markdown."""
 
 import math
 import re
@@ -7,16 +7,28 @@ from typing import Any
 
 BLANK = "–"
 
-_NAMES = {"psnr": "PSNR (dB)", "ssim": "SSIM", "mse": "MSE", "mae": "MAE"}
-_DECIMALS = {"psnr": 2, "mse": 1, "mae": 2, "iterations": 1, "accuracy": 4, "misclassified": 4}
-_FORMULA = re.compile(r"^(?=[=+\-@\t\r'])")
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "\n": " "},
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "×": r"$\times$", "–": "--"},
-    **{"α": r"$\alpha$", "β": r"$\beta$", "σ": r"$\sigma$", "ρ": r"$\rho$", "∞": r"$\infty$"},
+_NAMES = {
+    **{"psnr": "PSNR (dB)", "ssim": "SSIM", "mse": "MSE", "mae": "MAE"},
+    **{"noise.density": "noise density", "noise.sigma": "noise σ"},
+    **{"train": "training image", "test": "test image"},
 }
+_DECIMALS = {
+    **{"psnr": 2, "mse": 1, "mae": 2, "iterations": 1},
+    **dict.fromkeys(("ssim", "precision", "recall", "flagged", "converged", "descent"), 3),
+    **dict.fromkeys(("accuracy", "misclassified", "majority", "missed", "false_alarms"), 4),
+}
+_FORMULA = re.compile(r"^(?=[=+\-@\t\r'])")
+_MARKUP = re.compile(r"[\\|*`\[\]<&~$]|(?<! )>|(?<![^\W_])_|_(?![^\W_])")
+
+
+class Prose(str):
+    """An author's sentence, in which backticks mark code. In all other text they are literal."""
+
+
+def spans(content: str) -> list[tuple[str, bool]]:
+    """Text in parts, each with whether it is code."""
+    parts = re.split(r"`([^`|\n]+)`", content) if isinstance(content, Prose) else [content]
+    return [(part, place % 2 == 1) for place, part in enumerate(parts)]
 
 
 def plain(value: Any) -> str:
@@ -27,16 +39,22 @@ def plain(value: Any) -> str:
 
 
 def label(keys: Iterable[str], values: Iterable[str]) -> str:
-    """Some settings as a heading, such as ``tasom, 20%`` or ``median, size=5``."""
-    parts = []
-    for key, value in zip(keys, values, strict=True):
+    """Some settings as a heading, such as ``tasom, 20%`` or ``median, size=5``. None give ""."""
+    pairs, parts = list(zip(keys, values, strict=True)), []
+    for key, value in pairs:
         if value == BLANK or (key, value) == ("features", "none"):
             continue
         if "." in key or key in ("seed", "window", "n_classes"):
             shown = cell(key, value)
             value = shown if shown != value else f"{key.rpartition('.')[2]}={value}"
         parts.append(value)
-    return ", ".join(parts) or BLANK
+    return ", ".join(parts) or BLANK * bool(pairs)
+
+
+def under(keys: Iterable[str], values: str) -> str:
+    """A `label` within a sentence, such as ``under protocol pixel``."""
+    named = [heading(key) for key in keys if f"{key.rpartition('.')[2]}=" not in values]
+    return " ".join(filter(None, ["under", ", ".join(named), values])) if values else ""
 
 
 def cell(key: str, value: str) -> str:
@@ -44,19 +62,32 @@ def cell(key: str, value: str) -> str:
     return f"{100 * float(value):.6g}%" if key == "noise.density" and value != BLANK else value
 
 
-def heading(metric: str) -> str:
-    """A metric's name for people."""
-    name = f"{metric[:-2]} time (s)" if metric.endswith("_s") else metric
-    return _NAMES.get(metric, name.replace("_", " "))
+def heading(key: str) -> str:
+    """A metric's or a setting's name for people."""
+    if key in _NAMES or "." in key:
+        return _NAMES.get(key, key)
+    return (f"{key[:-2]} time (s)" if key.endswith("_s") else key).replace("_", " ")
 
 
 def number(metric: str, mean: float, spread: float = math.nan, *, sign: str = "") -> str:
     """A mean with its spread, rounded to suit the metric."""
     if not math.isfinite(mean):
         return BLANK if math.isnan(mean) else "∞" if mean > 0 else "-∞"
-    decimals = _DECIMALS.get(metric, 4 if 0 < abs(mean) < 0.01 else 3)
+    decimals = _DECIMALS.get(metric, 4 if metric.endswith("_s") or 0 < abs(mean) < 0.01 else 3)
     text = f"{mean:{sign}.{decimals}f}"
     return f"{text} ± {spread:.{decimals}f}" if math.isfinite(spread) else text
+
+
+def score(metric: str, value: float) -> str:
+    """A value between its metric's name and unit.
+
+    Examples
+    --------
+    >>> score("psnr", 24.812)
+    'PSNR 24.81 dB'
+    """
+    name, _, unit = heading(metric).removesuffix(")").partition(" (")
+    return f"{name} {number(metric, value)} {unit}".strip()
 
 
 def for_csv(value: Any) -> Any:
@@ -69,12 +100,10 @@ def from_csv(value: Any) -> Any:
     return value.removeprefix("'") if isinstance(value, str) else value
 
 
-def for_markdown(text: str) -> str:
+def for_markdown(content: str) -> str:
     """Escape what Markdown would read as markup."""
-    escaped = re.sub(r"[\\|*`\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    escaped = "".join(
+        f"`{part}`" if is_code else _MARKUP.sub(r"\\\g<0>", part)
+        for part, is_code in spans(content)
+    )
     return " ".join(escaped.splitlines())
-
-
-def for_latex(text: str) -> str:
-    """Escape what LaTeX would read as markup."""
-    return "".join(_LATEX.get(character, character) for character in text)

@@ -13,7 +13,7 @@ import yaml
 
 from grainlab.lab.config import bare, option_label
 from grainlab.lab.search.space import Search
-from grainlab.report import text
+from grainlab.report import spec, text
 from grainlab.report.spec import Curves, Layout, Presentation
 from grainlab.report.statistics import direction
 
@@ -45,7 +45,7 @@ class Case:
     @property
     def label(self) -> str:
         """The case's name, which is empty if it is the only one."""
-        return text.label(self.where, self.where.values()) if self.where else ""
+        return text.label(self.where, self.where.values())
 
     def winners(self) -> dict[str, Tried]:
         """The fittest genome of each method. The earliest wins a tie, and a failure never wins."""
@@ -113,83 +113,103 @@ class Summary:
                 if case is self.cases[0]:
                     files["best.yaml"] = content
                 if case.label:
-                    files[f"best-{re.sub(r'[^A-Za-z0-9.-]+', '-', case.label).strip('-')}.yaml"] = (
-                        content
-                    )
+                    name = re.sub(r"[^A-Za-z0-9.-]+", "-", case.label).strip("-")
+                    files[f"best-{name}.yaml"] = content
         return files
 
     def presentation(self, defaults: dict[str, Any]) -> Presentation:
         """The report. `defaults` is a row that ran with the baseline's settings."""
-        search, varied = self.search, list(self.cases[0].where)
-        metrics = [self.metric, *(m for m in ("flagged", "total_s") if m in self.layout.metrics)]
-        parameters = [
-            {"setting": key, search.baseline: text.plain(defaults.get(key))}
+        return Presentation(
+            title=self.search.title,
+            about=f"{self.search.about.strip()}\n\n{self._method()}",
+            where={"stage": ["test"]},
+            findings=list(map(self._finding, self.cases)),
+            tables=[self._scores(), self._settings(defaults)],
+            figures=[figure] if (figure := self._convergence()).data else [],
+            claims=[
+                self._claim(self.search.baseline, f"the {self.search.baseline}"),
+                self._claim("random", "random search"),
+            ],
+        )
+
+    @property
+    def _varied(self) -> list[str]:
+        return list(self.cases[0].where)
+
+    def _scores(self) -> spec.Pivot:
+        extra = [metric for metric in ("flagged", "total_s") if metric in self.layout.metrics]
+        return spec.Pivot(
+            kind="pivot",
+            name="test",
+            title="On the test image",
+            rows=[*self._varied, "candidate"],
+            metrics=[self.metric, *extra],
+        )
+
+    def _settings(self, defaults: dict[str, Any]) -> spec.Listing:
+        data = [
+            {"setting": key, self.search.baseline: text.plain(defaults.get(key))}
             | {
                 ", ".join(filter(None, [method, case.label])): _shown(winner.settings.get(key))
                 for case in self.cases
                 for method, winner in case.winners().items()
             }
-            for key in search.space
+            for key in self.search.space
         ]
-        convergence = [
-            {"case": case.label, "line": name, "generation": step, self.metric: value}
-            for case in self.cases
-            for line, (_, name) in _LINES.items()
-            for step, value in self._points(case, line)
-        ]
-        tables = [
-            {"kind": "pivot", "name": "test", "title": "On the test image"}
-            | {"rows": [*varied, "candidate"], "metrics": list(dict.fromkeys(metrics))},
-            {
-                "kind": "listing",
-                "name": "parameters",
-                "title": "Settings found",
-                "data": parameters,
-            },
-        ]
-        lines = {"kind": "lines", "name": "convergence", "title": "Fitness on the validation image"}
-        lines |= {"x": "generation", "series": "line", "by": "case", "metric": self.metric}
-        sides = ("better", "than")[:: self.sign * direction(self.metric)]
-        claims = [
-            {"says": f"The genetic winner beats {name}.", "metric": self.metric, "by": varied}
-            | dict(zip(sides, ({"candidate": "genetic"}, {"candidate": rival}), strict=True))
-            for rival, name in {
-                search.baseline: f"the {search.baseline}",
-                "random": "random search",
-            }.items()
-        ]
-        return Presentation.model_validate(
-            {
-                "title": search.title,
-                "about": f"{search.about.strip()}\n\n{self._method()}",
-                "where": {"stage": "test"},
-                "findings": list(map(self._finding, self.cases)),
-                "tables": tables,
-                "figures": [lines | {"data": convergence}] if convergence else [],
-                "claims": claims,
-            }
+        return spec.Listing(kind="listing", name="parameters", title="Settings found", data=data)
+
+    def _convergence(self) -> spec.Lines:
+        return spec.Lines(
+            kind="lines",
+            name="convergence",
+            title="Fitness on the validation image",
+            metric=self.metric,
+            x="generation",
+            series=["search"],
+            by=self._varied,
+            data=[
+                case.where | {"search": name, "generation": step, self.metric: value}
+                for case in self.cases
+                for line, (_, name) in _LINES.items()
+                for step, value in self._points(case, line)
+            ],
         )
+
+    def _claim(self, rival: str, name: str) -> spec.Claim:
+        sides: list[spec.Where] = [{"candidate": ["genetic"]}, {"candidate": [rival]}]
+        # A search may seek the opposite of what the metric usually counts as better.
+        better, than = sides[:: self.sign * direction(self.metric)]
+        says = f"The genetic winner beats {name}."
+        return spec.Claim(says=says, metric=self.metric, by=self._varied, better=better, than=than)
 
     def _method(self) -> str:
-        counts = ", ".join(str(len(case.tried["genetic"])) for case in self.cases)
+        counts = "; ".join(
+            " ".join(
+                filter(None, [str(len(case.tried["genetic"])), text.under(case.where, case.label)])
+            )
+            for case in self.cases
+        )
         images = {row[self.layout.images[-1]] for case in self.cases for row in case.rows}
-        return (
+        return text.for_markdown(
             f"Evolution ran {self.search.generations} generations of {self.search.population} on "
-            f"{text.for_markdown(', '.join(sorted(images)))}, and random search drew as many "
-            f"genomes as evolution had distinct ones ({counts}). No choice saw the test image."
+            f"{', '.join(sorted(images))}, and random search drew as many genomes as evolution "
+            f"had distinct ones ({counts}). No choice saw the test image."
         )
 
-    def _finding(self, case: Case) -> dict[str, Any]:
-        lead = f"Under {text.for_markdown(case.label)}, the" if case.label else "The"
+    def _finding(self, case: Case) -> spec.Finding:
+        where = text.for_markdown(f" {text.under(case.where, case.label)}".rstrip())
         if "genetic" not in case.winners():
-            return {"text": f"{lead} search has no winner: every genome failed or gave NaN."}
-        names = {"genetic": "genetic", "baseline": self.search.baseline, "random": "random"}
-        return {
-            "text": f"{lead} genetic winner's {text.heading(self.metric)} on the test image is "
-            f"{{genetic}}, against {{baseline}} for the {text.for_markdown(self.search.baseline)} "
-            "and {random} for random search.",
-            "values": {
-                key: {"metric": self.metric, "where": case.where | {"candidate": candidate}}
-                for key, candidate in names.items()
-            },
-        }
+            lost = f"The search has no winner{where}: every genome failed or gave NaN."
+            return spec.Finding(text=lost)
+        names = {"genetic": "the genetic winner", "random": "random search"}
+        names |= {self.search.baseline: f"the {self.search.baseline}"}
+        names |= {control: control for control in self.search.controls}
+        scores = (f"{text.for_markdown(name)} {{{i}}}" for i, name in enumerate(names.values()))
+        rows = {key: [value] for key, value in case.where.items()}
+        views = (
+            spec.View(metric=self.metric, where=rows | {"candidate": [name]}) for name in names
+        )
+        return spec.Finding(
+            text=f"{text.heading(self.metric)} on the test image{where}: {', '.join(scores)}.",
+            values={str(i): view for i, view in enumerate(views)},
+        )

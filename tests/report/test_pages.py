@@ -1,0 +1,91 @@
+"""Whole reports, made by running small grids."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from grainlab.lab import commands
+
+
+def page(name="adhoc"):
+    return Path("out", name, "report.md").read_text("utf-8")
+
+
+def test_a_run_with_no_experiment_opens_with_what_varied_and_who_won(project):
+    trials = project.run("filter.amount=5,50", "noise.density=0.2,0.4")
+    means = trials.groupby("filter.amount")["psnr"].mean()
+    title, finding, scope, *_ = page().split("\n\n")
+    assert title == "# adhoc: filter.amount × noise density"
+    assert finding == (
+        f"- Best first, by mean PSNR (dB): amount=50 ({means[50]:.2f}); amount=5 ({means[5]:.2f})."
+    )
+    assert "`classifier`: extremes." in scope
+    assert "Each result is one trial (noise density: 20%)." in page()
+    headings = re.findall("(?m)^## .*", page())
+    assert len(headings) == len(set(headings))
+    assert f"{finding}\n\n{scope}" in Path("out/README.md").read_text("utf-8")
+
+
+def test_failed_trials_are_counted_and_named(project):
+    project.write("raise-7")
+    project.run("filter.amount=7,50", "noise.density=0.2,0.4")
+    assert "| 2 | amount=7, 20% | RuntimeError: told to fail |" in page()
+    assert "Best first" not in page()
+    assert "4 trials, of which **2 failed**." in Path("out/README.md").read_text("utf-8")
+
+
+CLAIMS = """
+title: Levels of `shift`
+grid: {filter.amount: [5, 50], noise.density: [0.2, 0.4]}
+findings:
+  - text: It flags {share:%}, or {share}.
+    values: {share: {metric: flagged}}
+claims:
+  - {says: "`shift` likes *50*.", by: noise.density, better: {filter.amount: 50}, than: 0}
+  - {says: It is perfect., by: noise.density, better: {filter.amount: 50}, than: 99}
+"""
+
+
+def test_findings_verdicts_and_code_reach_the_page_and_the_index(project):
+    project.write("mine.yaml", CLAIMS)
+    share = project.run("mine.yaml")["flagged"].mean()
+    for written in (page("mine"), Path("out/README.md").read_text("utf-8")):
+        assert "Levels of `shift`" in written
+        assert f"It flags {100 * share:.1f}%, or {share:.3f}." in written
+        assert "- Verdicts on the claims under noise density 40%: 1 holds, 1 fails." in written
+        assert r"| `shift` likes \*50\*. |" in written
+    assert r"\texttt{shift} likes {*}50{*}." in Path("out/mine/claims.tex").read_text("utf-8")
+    assert pd.read_csv("out/mine/claims.csv")["claim"][0] == "`shift` likes *50*."
+
+
+def test_a_montage_shows_shared_pictures_once(project):
+    def size(*overrides):
+        project.run(*overrides)
+        return np.array(Image.open("out/adhoc/montage.png").size)
+
+    (width, height), (wide, tall) = size("filter.amount=5"), size("filter.amount=5,20,35,50")
+    assert wide == width
+    assert 1.7 * height < tall < 2 * height
+
+
+@pytest.mark.parametrize(
+    "figure", ["lines, x: noise.density, series: test", "bars, series: test, by: noise.density"]
+)
+def test_figures_take_any_file_name(project, figure):
+    names = ["$x^{$.png", "_a.png", "术🙂é.png", f"{'long' * 30}.png"]
+    for seed, name in enumerate(names):
+        project.image(f"odd/{name}", seed)
+    project.write(
+        "mine.yaml",
+        f"figures: [{{name: f, kind: {figure}}}, {{name: m, kind: montage, rows: test}}]",
+    )
+    project.run("mine.yaml", "test=odd", "noise.density=0.2,0.4")
+    # Matplotlib warns of a missing glyph, and of labels that leave no room for the plot.
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        report = commands.redraw("mine.yaml", Path("out"))
+    assert {"f.png", "m.png"} <= set(report.files)
