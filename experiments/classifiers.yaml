@@ -4,7 +4,8 @@ about: |
   Each classifier learns on one noisy image and flags pixels in another, which a 3×3 median then
   replaces. `all` (no detector) and `oracle` (the true mask) are controls. `protocol=paper` reads
   the paper as published; `protocol=pixel` lets the classifiers see which pixel of a window is its
-  centre. Printed values are for Lena and Peppers, and printed times for the authors' computer.
+  centre. `flagged` is the share of pixels handed to the median. Printed values are the paper's,
+  for Lena and Peppers, and printed times are for its authors' computer.
 
 grid:
   protocol: [paper, pixel]
@@ -20,7 +21,7 @@ where: {study: main}
 findings:
   - text: >
       With no detector at all, a plain median scores {none} dB averaged over the densities.
-      TASOM under the paper's protocol scores {tasom} dB, and hands a share of {flagged} of all
+      TASOM under the paper's protocol scores {tasom} dB, and hands {flagged:%} of all
       pixels to that same median.
     values:
       none: {where: {classifier: all, protocol: paper, filter: median}}
@@ -44,7 +45,9 @@ tables:
     rows: noise.density
     metrics: [psnr, mse, mae, flagged, total_s]
     printed: impulse.table4
-    note: The paper heads its MSE column "MAE".
+    note: >
+      The paper heads its MSE column "MAE". Two readings of its text were chosen to match this table
+      on Lena and Peppers (docs/fidelity.md), so agreement there is no independent confirmation.
   - name: table5
     kind: ranking
     title: "Table 5: ranking of the paper's nine classifiers"
@@ -113,6 +116,9 @@ figures:
     by: protocol
     controls: [all, oracle]
     printed: impulse.table4
+    note: >
+      The crosses are the paper's Table 4, for Peppers. On another test image they are not
+      comparable with the lines, and any agreement is chance.
   - name: figure3
     kind: lines
     title: "Figure 3: every classifier against noise density"
@@ -131,7 +137,7 @@ figures:
     title: "Figure 5: detection and restoration at 20% noise"
     where: {classifier: [tasom, rbf], noise.density: 0.2, seed: 0}
     rows: [protocol, classifier]
-    note: White pixels in the third column go to the filter.
+    note: White pixels in `detected` go to the filter.
 
 claims:
   - section: 6
@@ -229,7 +235,7 @@ claims:
     than: {classifier: *eleven}
     places: [4, 9]
   - section: 10
-    says: Overall they rank RBF, PNN, TWP, TW, TASOM, MLP, N-SOM, Ch-SOM, SVM, KNN, FCM.
+    says: Overall the classifiers rank RBF, PNN, TWP, TW, TASOM, MLP, N-SOM, Ch-SOM, SVM, KNN, FCM.
     <<: *each
     per: []
     order: {classifier: [rbf, pnn, twp, tw, tasom, mlp, nsom, chsom, svm, knn, fcm]}

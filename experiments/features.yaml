@@ -2,7 +2,8 @@ title: Features for TASOM (Tables 3 and 9)
 reproduce: true
 about: |
   TASOM with a 3×3 median at 20% noise, under the paper's protocol, on different features of the
-  3×3 window. Printed values are the paper's two repeats on Lena and Peppers.
+  3×3 window. `flagged` is the share of pixels handed to the median. Printed values are the paper's
+  two repeats on Lena and Peppers.
 
 settings:
   classifier: tasom
@@ -95,7 +96,7 @@ claims:
     than: {features: *histogram}
     places: [1, 1]
   - section: 9
-    says: Those four together beat either pair.
+    says: Median, deviation, energy and entropy together beat either pair.
     better: {features: *four}
     than: {features: [median+std, hist_energy+hist_entropy]}
   - section: 10
@@ -104,6 +105,6 @@ claims:
     than: {features: *direct}
     places: [1, 1]
   - section: 10
-    says: The four together are satisfactory (the 25 dB of section 6).
+    says: Those four features together are satisfactory (the 25 dB of section 6).
     better: {features: *four}
     than: 25

@@ -2,7 +2,8 @@ title: Filters after TASOM (Tables 7-8, Figure 4)
 reproduce: true
 about: |
   TASOM flags pixels under the paper's protocol, and each filter replaces them from a 5×5 window.
-  The controls pair the 5×5 median with no detector and with the true mask.
+  The controls pair the 5×5 median with no detector (`all`) and with the true mask (`oracle`).
+  Printed values are the paper's, for Lena and Peppers.
 
 settings:
   classifier: tasom
@@ -86,6 +87,7 @@ figures:
     title: "Figure 4: every filter against noise density"
     x: noise.density
     series: filter
+    note: Lines that coincide hide one another; the first table has every value.
   - name: orders
     kind: lines
     title: The contraharmonic mean against its order
@@ -97,6 +99,7 @@ figures:
     title: The four filters that the paper ranks highest, at 30% noise
     where: {filter: [median, alpha_trimmed, pseudo_median, mean], noise.density: 0.3, seed: 0}
     rows: filter
+    note: White pixels in `detected` go to the filter.
 
 claims:
   - section: 10
@@ -110,7 +113,7 @@ claims:
     better: *twelve
     than: {filter: [wiener, mmse]}
   - section: 10
-    says: Overall the twelve rank as Table 8 has them.
+    says: Overall the twelve filters rank as Table 8 has them.
     <<: *each
     per: []
     order:
@@ -123,7 +126,7 @@ claims:
     than: *twelve
     places: [1, 2]
   - section: 10
-    says: They keep detail better than the mean and the pseudo-median.
+    says: The alpha-trimmed mean and the median keep detail better than the mean and the pseudo-median.
     <<: *each
     metric: ssim
     better: {filter: [alpha_trimmed, median]}

@@ -1,10 +1,10 @@
 title: Impulse-noise removal against the field
 about: |
   Every method sees the same noisy images with one fixed setting, and is told nothing about the
-  noise. The exceptions are TASOM, which trains on another image at the same density, and the
-  control that is given the true mask. Methods that flag only black and white are left out of the
-  random-valued tables. docs/baselines.md describes each method. Add `test=FOLDER` to rank them on
-  your own images.
+  noise. The exceptions are TASOM, which trains on another image at the same density, and the two
+  controls that are given the true mask. Methods that flag only black and white are left out of the
+  random-valued tables. `auto`, `network` and `fast` are grainlab's own, and docs/baselines.md
+  describes the others. Add `test=FOLDER` to rank them on your own images.
 
 grid:
   test: [astronaut, china, flower]
@@ -44,6 +44,15 @@ findings:
       fast: {where: {kind: salt and pepper, method: fast}}
       oracle: {where: {kind: salt and pepper, method: true mask + biharmonic}}
       tasom: {where: {kind: salt and pepper, method: TASOM as published}}
+  - text: >
+      Averaged over random-valued impulses, `auto` scores {auto} dB and `fast` {fast} dB, against
+      {road} dB for ROAD with interpolation and {oracle} dB for biharmonic inpainting with the true
+      mask.
+    values:
+      auto: {where: {kind: random values, method: auto}}
+      fast: {where: {kind: random values, method: fast}}
+      road: {where: {kind: random values, method: ROAD + interpolation}}
+      oracle: {where: {kind: random values, method: true mask + biharmonic}}
 
 tables:
   - name: salt-pepper
@@ -90,8 +99,8 @@ tables:
 figures:
   - name: psnr
     kind: lines
-    title: The leading methods against noise density
-    where: &leading
+    title: Our methods and some classic ones against noise density
+    where: &drawn
       method: [auto, fast, ARmF, AMF, ACWMF, ROAD + interpolation, median 5×5, TASOM as published]
     x: noise.density
     series: method
@@ -99,17 +108,17 @@ figures:
   - name: montage
     kind: montage
     title: Salt and pepper at 50%
-    where: {<<: *leading, kind: salt and pepper, noise.density: 0.5}
+    where: {<<: *drawn, kind: salt and pepper, noise.density: 0.5}
     rows: method
 
 claims:
-  - says: On salt and pepper, fast is within 0.5 dB of biharmonic inpainting with the true mask.
+  - says: On salt and pepper, `fast` is within 0.5 dB of biharmonic inpainting with the true mask.
     where: *salt
     per: noise.density
     better: {method: fast}
     than: {method: true mask + biharmonic}
     slack: 0.5
-  - says: On random values, fast is at least 3 dB above every plain median.
+  - says: On random values, `fast` is at least 3 dB above every plain median.
     where: *random
     per: noise.density
     better: {method: fast}

@@ -15,6 +15,19 @@ grid:
   segmenter: [fcm_s, flicm, kwflicm, lmdklfcm, kssfcm_s, tv_otsu, auto]
   seed: [0, 1, 2]
 
+findings:
+  - text: >
+      Averaged over the images, KSSFCM_S labels {kernel:%} of the pixels correctly, KWFLICM
+      {weighted:%} and FCM_S {simple:%}. Guessing the largest class scores {majority:%},
+      `tv_otsu` {tv:%} and grainlab's `auto` {auto:%}.
+    values:
+      kernel: {where: {segmenter: kssfcm_s}}
+      weighted: {where: {segmenter: kwflicm}}
+      simple: {where: {segmenter: fcm_s}}
+      majority: {metric: majority}
+      tv: {where: {segmenter: tv_otsu}}
+      auto: {where: {segmenter: auto}}
+
 tables:
   - name: table8
     kind: pivot
@@ -25,7 +38,7 @@ tables:
 figures:
   - name: figure10
     kind: montage
-    title: "Figure 10: the first image"
+    title: "Figure 10: the first image under 30% salt-and-pepper noise"
     where: {image: aero_a, segmenter: [fcm_s, flicm, kwflicm, lmdklfcm, kssfcm_s, auto], seed: 0}
     rows: segmenter
   - name: figure11
@@ -55,25 +68,25 @@ claims:
     than: *simple
     factor: 2.7
   - section: 6.3
-    says: It is slightly more accurate than FLICM and LMDKLFCM.
+    says: KSSFCM_S is slightly more accurate than FLICM and LMDKLFCM.
     <<: *each
     better: *kernel
     than: &middle {segmenter: [flicm, lmdklfcm]}
   - section: 6.3
-    says: It suppresses noise almost half as well again as they do (1.4 times the PSNR).
+    says: KSSFCM_S suppresses noise almost half as well again as those two (1.4 times the PSNR).
     <<: *each
     metric: psnr
     better: *kernel
     than: *middle
     factor: 1.4
   - section: 6.3
-    says: It is on a level with KWFLICM (no more than a point behind).
+    says: KSSFCM_S is on a level with KWFLICM (at most a percentage point behind).
     <<: *each
     better: *kernel
     than: &weighted {segmenter: kwflicm}
     slack: 0.01
   - section: 6.3
-    says: It extracts the objects more accurately than KWFLICM.
+    says: KSSFCM_S extracts the objects more accurately than KWFLICM.
     <<: *each
     better: *kernel
     than: *weighted
@@ -83,7 +96,7 @@ claims:
     better: *simple
     than: {segmenter: [flicm, kwflicm, lmdklfcm, kssfcm_s]}
   - section: 6.3
-    says: FLICM is faster than the other three.
+    says: FLICM is faster than KWFLICM, LMDKLFCM and KSSFCM_S.
     <<: *timed
     better: {segmenter: flicm}
     than: {segmenter: [kwflicm, lmdklfcm, kssfcm_s]}
@@ -98,7 +111,7 @@ claims:
     better: *kernel
     than: *weighted
   - section: ours
-    says: "auto keeps fine texture at least as well as KWFLICM."
+    says: "`auto` keeps fine texture at least as well as KWFLICM."
     <<: *each
     better: {segmenter: auto}
     than: *weighted

@@ -2,7 +2,9 @@ title: The default segmenter against the paper's best and a practitioner's
 reproduce: true
 about: |
   `auto` is told only the number of classes. Its constants were fitted on other images than these
-  (docs/segmenting.md says which). The phantoms have two to four levels, and every image here has true labels.
+  (docs/segmenting.md says which). Its rivals are `kssfcm_s`, the paper's best, and `tv_otsu`:
+  total-variation smoothing, then Otsu's thresholds. The phantoms have two to four levels, every
+  image here has true labels, and σ is in grey levels.
 
 grid:
   seed: [0, 1, 2]
@@ -25,8 +27,8 @@ where: {study: phantoms}
 
 findings:
   - text: >
-      On the phantoms `auto` misclassifies {auto} of the pixels on average, `tv_otsu` {tv} and
-      `kssfcm_s` {paper}.
+      On the phantoms `auto` misclassifies {auto:%} of the pixels on average, `tv_otsu` {tv:%} and
+      `kssfcm_s` {paper:%}.
     values:
       auto: {where: {segmenter: auto}, metric: misclassified}
       tv: {where: {segmenter: tv_otsu}, metric: misclassified}
@@ -62,20 +64,20 @@ figures:
     rows: segmenter
 
 claims:
-  - says: On average auto makes at most half the errors of the better rival.
+  - says: On average `auto` makes at most half the errors of the better rival.
     <<: &half
       metric: misclassified
       better: &auto {segmenter: auto}
       than: &rivals {segmenter: [kssfcm_s, tv_otsu]}
       factor: 0.5
-  - says: So it does under each kind of noise alone.
+  - says: Under each kind of noise alone, `auto` makes at most half the errors of the better rival.
     <<: *half
     by: noise
-  - says: In each case it beats the better rival for that case.
+  - says: In each case `auto` beats the better rival for that case.
     <<: *half
     factor: 1
     per: [image, noise.sigma, noise.density]
-  - says: On the brain slice it is within half a point of the better rival, or ahead.
+  - says: On the brain slice `auto` is within half a percentage point of the better rival, or ahead.
     where: {study: every method, image: mni}
     per: noise.sigma
     better: *auto

@@ -3,7 +3,8 @@ reproduce: true
 about: |
   The paper's two images are not available. The stand-ins are `mni`, a brain slice scored against its
   tissue labels, and `retina`, scored against two-class FCM of the clean image. `majority` is the
-  accuracy of guessing the largest class. The paper compares the first five methods.
+  accuracy of guessing the largest class, and σ is in grey levels. The paper compares the first
+  five methods.
 
 settings:
   noise: gaussian
@@ -14,6 +15,19 @@ grid:
   segmenter: [fcm_s, flicm, kwflicm, lmdklfcm, kssfcm_s, ssfcm, tv_otsu, auto]
   seed: [0, 1, 2]
 pair: [[image, noise.sigma]]
+
+findings:
+  - text: >
+      Averaged over the images, KSSFCM_S labels {kernel:%} of the pixels correctly, LMDKLFCM
+      {local:%} and FCM_S {simple:%}. Guessing the largest class scores {majority:%},
+      `tv_otsu` {tv:%} and grainlab's `auto` {auto:%}.
+    values:
+      kernel: {where: {segmenter: kssfcm_s}}
+      local: {where: {segmenter: lmdklfcm}}
+      simple: {where: {segmenter: fcm_s}}
+      majority: {metric: majority}
+      tv: {where: {segmenter: tv_otsu}}
+      auto: {where: {segmenter: auto}}
 
 tables:
   - name: table7
@@ -42,20 +56,20 @@ claims:
     better: &rivals {segmenter: [flicm, kwflicm, lmdklfcm]}
     than: {segmenter: [fcm_s, ssfcm]}
   - section: 6.3
-    says: KSSFCM_S is clearly more accurate than FCM_S (by a point).
+    says: KSSFCM_S is clearly more accurate than FCM_S (by a percentage point).
     <<: *each
     better: *kernel
     than: {segmenter: fcm_s}
     slack: -0.01
   - section: 6.3
-    says: It suppresses noise almost twice as well (1.8 times the PSNR).
+    says: KSSFCM_S suppresses noise almost twice as well as FCM_S (1.8 times the PSNR).
     <<: *each
     metric: psnr
     better: *kernel
     than: {segmenter: fcm_s}
     factor: 1.8
   - section: 6.3
-    says: It improves slightly on FLICM, KWFLICM and LMDKLFCM.
+    says: KSSFCM_S improves slightly on FLICM, KWFLICM and LMDKLFCM.
     <<: *each
     better: *kernel
     than: *rivals

@@ -2,8 +2,9 @@ title: SSFCM, SSFCM_S and KSSFCM_S on phantoms (Tables 3-6, Figures 4-7)
 reproduce: true
 about: |
   The four phantoms have the paper's sizes and grey levels; their shapes are ours. Where the paper
-  gives no number for a claim, the one in brackets is our reading of its words. `descent` is the
-  share of iterations that did not raise the objective.
+  gives no number for a claim, the one in brackets is our reading of its words; a point is a
+  percentage point of accuracy, and σ is in grey levels. `converged` is the share of runs that
+  converged, and `descent` the share of iterations that did not raise the objective.
 
 grid:
   segmenter: [ssfcm, ssfcm_s, kssfcm_s]
@@ -12,6 +13,22 @@ grid:
     grainy: {image: [three_levels, four_levels], noise: gaussian, noise.sigma: [57, 80, 114]}
     square: {image: square, noise: salt_pepper, noise.density: [0.3, 0.5, 0.6]}
     character: {image: character, noise: salt_pepper, noise.density: [0.3, 0.4, 0.5]}
+
+findings:
+  - text: >
+      Averaged over Gaussian noise, KSSFCM_S labels {kernel:%} of the pixels correctly, SSFCM_S
+      {spatial:%} and SSFCM {plain:%}.
+    values:
+      kernel: {where: {noise: gaussian, segmenter: kssfcm_s}}
+      spatial: {where: {noise: gaussian, segmenter: ssfcm_s}}
+      plain: {where: {noise: gaussian, segmenter: ssfcm}}
+  - text: >
+      Averaged over salt and pepper, KSSFCM_S scores {kernel:%}, SSFCM_S {spatial:%} and SSFCM
+      {plain:%}.
+    values:
+      kernel: {where: {noise: salt_pepper, segmenter: kssfcm_s}}
+      spatial: {where: {noise: salt_pepper, segmenter: ssfcm_s}}
+      plain: {where: {noise: salt_pepper, segmenter: ssfcm}}
 
 tables:
   - name: table3
@@ -40,19 +57,19 @@ tables:
 
 figures:
   - name: figure4
-    title: "Figure 4: Gaussian noise of 114 grey levels"
+    title: "Figure 4: three levels under Gaussian noise of σ = 114"
     <<: &montage {kind: montage, rows: segmenter}
     where: {image: three_levels, noise.sigma: 114, seed: 0}
   - name: figure5
-    title: "Figure 5: Gaussian noise of 114 grey levels"
+    title: "Figure 5: four levels under Gaussian noise of σ = 114"
     <<: *montage
     where: {image: four_levels, noise.sigma: 114, seed: 0}
   - name: figure6
-    title: "Figure 6: 60% salt-and-pepper noise"
+    title: "Figure 6: the square under 60% salt-and-pepper noise"
     <<: *montage
     where: {image: square, noise.density: 0.6, seed: 0}
   - name: figure7
-    title: "Figure 7: 50% salt-and-pepper noise"
+    title: "Figure 7: the character under 50% salt-and-pepper noise"
     <<: *montage
     where: {image: character, noise.density: 0.5, seed: 0}
 
@@ -64,7 +81,7 @@ claims:
     better: &kernel {segmenter: kssfcm_s}
     than: 0.999
   - section: 5
-    says: Its objective descends, as the proof requires (at 99% of the iterations).
+    says: KSSFCM_S's objective descends, as the proof requires (at 99% of the iterations).
     <<: *everywhere
     metric: descent
     better: *kernel
@@ -76,7 +93,7 @@ claims:
     by: image
     order: {segmenter: [kssfcm_s, ssfcm_s, ssfcm]}
   - section: 6.2.1
-    says: All three segment three levels correctly at the lowest noise (98% of the pixels).
+    says: All three methods segment three levels correctly at the lowest noise (98% of the pixels).
     where: {image: three_levels, noise.sigma: 57}
     better: &all {segmenter: [ssfcm, ssfcm_s, kssfcm_s]}
     than: 0.98
@@ -99,7 +116,7 @@ claims:
     than: *spatial
     slack: 0.01
   - section: 6.2.1
-    says: Its lead over SSFCM_S shows at higher noise (by over a point).
+    says: On four levels at higher noise, KSSFCM_S leads SSFCM_S (by over a point).
     where: {image: four_levels, noise.sigma: [80, 114]}
     per: noise.sigma
     better: *kernel
@@ -111,7 +128,7 @@ claims:
     better: *kernel
     than: 0.95
   - section: 6.2.1
-    says: There it is almost twice as accurate as SSFCM (1.8 times).
+    says: There KSSFCM_S is almost twice as accurate as SSFCM (1.8 times).
     where: *hardest
     better: *kernel
     than: *plain
@@ -144,7 +161,7 @@ claims:
     than: {noise.density: 0.3}
     slack: 0.01
   - section: 6.2.2
-    says: Nor does their PSNR (under 1 dB).
+    says: Their PSNR on the character hardly changes from 30% to 50% (under 1 dB).
     where: {image: character, segmenter: [ssfcm_s, kssfcm_s]}
     per: segmenter
     metric: psnr
