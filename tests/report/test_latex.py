@@ -17,7 +17,9 @@ LONG = {
     "metric": ["detect time (s)"] * 90,
 }
 NAMES = ["50%_a&b|c*.png", "[1] =x,y $z$ `q` #~^\\{", "术 снимок λ 🙂", "W" * 120, "a\nb\x07"]
-ODD = {"test": NAMES} | {name: ["1.00"] * len(NAMES) for name in NAMES}
+ODD = {"test": NAMES, "label": ["5 ± 1%"] * len(NAMES)} | {
+    name: ["1.00"] * len(NAMES) for name in NAMES
+}
 LETTERS = {"letters": [" ".join(map(chr, range(n, n + 16))) for n in range(32, 0x400, 16)]}
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import grainlab
 from grainlab.lab import commands
 
 
@@ -29,6 +30,10 @@ def test_a_run_with_no_experiment_opens_with_what_varied_and_who_won(project):
     headings = re.findall("(?m)^## .*", page())
     assert len(headings) == len(set(headings))
     assert f"{finding}\n\n{scope}" in Path("out/README.md").read_text("utf-8")
+
+    before = page()
+    commands.redraw("adhoc", Path("out"))
+    assert page() == before
 
 
 def test_failed_trials_are_counted_and_named(project):
@@ -74,7 +79,12 @@ def test_a_montage_shows_shared_pictures_once(project):
 
 
 @pytest.mark.parametrize(
-    "figure", ["lines, x: noise.density, series: test", "bars, series: test, by: noise.density"]
+    "figure",
+    [
+        "lines, x: noise.density, series: test",
+        "lines, x: test",
+        "bars, series: test, by: noise.density",
+    ],
 )
 def test_figures_take_any_file_name(project, figure):
     names = ["$x^{$.png", "_a.png", "术🙂é.png", f"{'long' * 30}.png"]
@@ -89,3 +99,30 @@ def test_figures_take_any_file_name(project, figure):
     with warnings.catch_warnings(action="error", category=UserWarning):
         report = commands.redraw("mine.yaml", Path("out"))
     assert {"f.png", "m.png"} <= set(report.files)
+
+
+SEARCH = """
+each: {noise.density: [0.2, 0.4]}
+settings: {classifier: extremes, filter: shift, train: a.png, test: b.png}
+space: {filter.amount: {type: int, low: 0, high: 99}}
+validation: c.png
+population: 4
+generations: 2
+test_seeds: 1
+controls: {no_detector *: {classifier: all}}
+"""
+
+
+def test_a_search_opens_with_its_winner_rivals_and_controls(project):
+    project.write("level.yaml", SEARCH)
+    trials = grainlab.search("level.yaml", out="out", jobs=1)
+    tested = trials.query("stage == 'test' and `noise.density` == 0.4")
+    genetic, random, defaults, control = (
+        f"{tested.set_index('candidate')['psnr'][name]:.2f}"
+        for name in ("genetic", "random", "defaults", "no_detector *")
+    )
+    assert (
+        f"- PSNR (dB) on the test image under noise density 40%: the genetic winner {genetic}, "
+        rf"random search {random}, the defaults {defaults}, no_detector \* {control}."
+    ) in page("search-level")
+    assert "(convergence.png)" in page("search-level")

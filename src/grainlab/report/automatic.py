@@ -33,9 +33,10 @@ def present(layout: Layout) -> Presentation:
         figures.append(_item("lines", "by-noise", title, x=x, by=by, **series))
     elif methods:
         figures.append(_item("bars", "ranking", f"{main} of each method", by=noise, **series))
-    figures.append(_item("montage", "montage", "Samples", rows=rows))
+    note = "White pixels in `detected` go to the filter." * ("flagged" in layout.metrics)
+    figures.append(_item("montage", "montage", "Samples", rows=rows, note=note))
     return Presentation.model_validate({"tables": tables, "figures": figures})
 
 
 def _item(kind: str, name: str, title: str, **options: Any) -> dict[str, Any]:
-    return {"kind": kind, "name": name, "title": title, **options}
+    return {"kind": kind, "name": name, "title": title[0].upper() + title[1:], **options}

@@ -139,12 +139,12 @@ class Document:
         """What a figure shows that its axes and legend cannot say."""
         layout = self.record.layout
         if isinstance(item, spec.Montage):
-            chosen = pd.DataFrame(samples.choose(item, self.trials.to_dict("records")))
+            chosen = samples.among(item, self.trials)
             keys = [key for key in layout.conditions() if key not in item.rows]
             same = [
                 f"{text.heading(key)}: {text.cell(key, text.plain(chosen[key].iloc[0]))}"
                 for key in keys
-                if key in chosen and chosen[key].notna().all() and chosen[key].nunique() == 1
+                if chosen[key].notna().all() and chosen[key].nunique() == 1
             ]
             return [f"Each result is one trial ({'; '.join(same)})."] if same else []
         if isinstance(item, spec.Lines) and item.data:

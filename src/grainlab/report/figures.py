@@ -67,13 +67,17 @@ def draw(
     return curves
 
 
+def _wrapped(label: str) -> str:
+    return textwrap.fill(legible(label), _LABEL_LENGTH)
+
+
 def _series(item: spec.Lines | spec.Bars, trials: pd.DataFrame) -> dict[st.Index, str]:
     """What each line or bar is called."""
     found = st.groups(trials, item.series)
     if len(found) > _MAX_SERIES:
         raise st.IncompleteError(f"it would have {len(found)} series, too many to read")
     names = {index: series_name(item.series, index) for index in found}
-    return {index: textwrap.fill(legible(name), _LABEL_LENGTH) for index, name in names.items()}
+    return {index: _wrapped(name) for index, name in names.items()}
 
 
 def _longest(names: dict[st.Index, str]) -> float:
@@ -100,7 +104,7 @@ def _panels(
         spare.remove()
     panels = []
     for (index, part), axes in zip(parts.items(), grid, strict=False):
-        axes.set_title(textwrap.fill(legible(panel_name(item.by, index)), _LABEL_LENGTH))
+        axes.set_title(_wrapped(panel_name(item.by, index)))
         axes.tick_params(labelbottom=True)
         panels.append(_Panel(text.label(item.by, index), part, axes))
     return figure, panels
@@ -148,7 +152,7 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure,
         for index, line in st.groups(part, item.series).items():
             summary = st.summarise(line, [item.x], metric).replace([np.inf, -np.inf], np.nan)
             x = summary.index.get_level_values(0)
-            summary = summary.set_axis(scale * x.astype(float) if numeric else x.map(legible))
+            summary = summary.set_axis(scale * x.astype(float) if numeric else x.map(_wrapped))
             summary = summary.sort_index() if numeric else summary
             handles[index] = _plot(axes, summary, styles[index])
             if numeric and np.allclose(summary.index, np.round(summary.index)):
@@ -156,6 +160,8 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure,
                 curves["/".join(key)] = [(round(s), v) for s, v in summary["mean"].dropna().items()]
         if numeric:
             _mark_steps(axes, scale * part[item.x].unique().astype(float))
+        else:
+            axes.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
         if item.printed and metric in (printed := pd.DataFrame(item.printed)):
             points = scale * printed[item.x], printed[metric]
             crosses = axes.plot(*points, "kx", markersize=8, zorder=4)

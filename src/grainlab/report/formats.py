@@ -10,7 +10,7 @@ Cells = Mapping[str, list[str]]
 MAX_ROWS = 80
 """The most rows that a page or the terminal shows. CSV and LaTeX files have them all."""
 
-_NUMBERS = re.compile(rf"(?:[-+]?[\d.∞]+%?(?:$|, | ± | to ))+|{BLANK}|")
+_NUMBERS = re.compile(rf"[-+]?[\d.]+ ± [\d.]+|(?:[-+]?[\d.∞]+%?(?:$|, | to ))+|{BLANK}|")
 
 
 def rows_of(cells: Cells) -> list[tuple[str, ...]]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from grainlab.report.formats import Cells, is_numeric
 from grainlab.report.latex_text import NO_GLYPH, command, escape
 
-_PAGE_WIDTH, _PAGE_LINES = 345, 48
+_PAGE_WIDTH, _PAGE_LINES = 345, 52
 _GAP, _WIDEST_GAP = 5, 12
 _NARROWEST_PARAGRAPH, _WIDEST_UNWRAPPED = 80, 150
 _WIDTHS = {

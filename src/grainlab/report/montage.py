@@ -22,17 +22,17 @@ _COLUMNS = 4
 def draw(
     item: spec.Montage, trials: pd.DataFrame, pictures: samples.Pictures, metric: str
 ) -> Figure:
-    """The pictures that all the trials share, once, and then those of each trial."""
-    chosen = samples.choose(item, trials.to_dict("records"))
+    """The leading pictures that all the trials share, once, and then those of each trial."""
+    chosen = samples.among(item, trials).to_dict("records")
     shown = [(row, samples.unpack(data)) for row in chosen if (data := pictures(row["trial"]))]
     if not shown:
         raise IncompleteError("no pictures are stored for it")
     # The last picture is the result, which each trial keeps even if its rivals' are the same.
-    shared = {
-        caption: image
-        for caption, image in list(shown[0][1].items())[:-1]
-        if len(shown) > 1 and all(np.array_equal(image, own.get(caption, ())) for _, own in shown)
-    }
+    shared = {}
+    for caption, image in list(shown[0][1].items())[:-1] if len(shown) > 1 else ():
+        if not all(np.array_equal(image, images.get(caption, ())) for _, images in shown):
+            break
+        shared[caption] = image
     groups = []
     for row, images in shown:
         name = series_name(item.rows, [text.plain(row.get(key)) for key in item.rows])

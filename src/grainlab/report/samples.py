@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from grainlab.report import spec
 from grainlab.report.text import plain
@@ -31,6 +32,12 @@ def choose(montage: spec.Montage, rows: Iterable[Row]) -> list[Row]:
         if has_room and required and len(met) > best.get(index, (-1,))[0]:
             best[index] = len(met), row
     return [row for _, row in best.values()]
+
+
+def among(montage: spec.Montage, trials: pd.DataFrame) -> pd.DataFrame:
+    """`choose` for a table of trials."""
+    settings = trials.filter({*montage.where, *montage.rows}).assign(_place=range(len(trials)))
+    return trials.iloc[[row["_place"] for row in choose(montage, settings.to_dict("records"))]]
 
 
 def unpack(stored: bytes) -> dict[str, np.ndarray]:
