@@ -20,7 +20,7 @@ from grainlab.segmentation.api import segment, unit_grey
 from grainlab.segmentation.pictures import label_writer, overlay
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import TooFewLevelsError
-from grainlab.segmentation.stacks import joined, pages_with_channels, splits_noise, stack_centres
+from grainlab.segmentation.stacks import joined, lacks_a_class, pages_with_channels, stack_centres
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ def segment_file(
                 logger.warning("%s, page %d gets no classes: %s", job.source, number, error)
                 found = _unclassified(page.pixels.shape[:2], n_classes)
             reference = references.get(channel)
-            if reference is not None and splits_noise(found.centres, _grey(page), reference):
+            if reference is not None and lacks_a_class(found, _grey(page), reference):
                 logger.info("%s, page %d lacks some of the stack's classes", job.source, number)
                 found = joined(found, reference)
             metadata = geometry(page.metadata)

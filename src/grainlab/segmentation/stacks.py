@@ -17,6 +17,7 @@ from grainlab.images.pages import Page
 from grainlab.segmentation.grain import deviation, sample
 from grainlab.segmentation.histogram import otsu_centres
 from grainlab.segmentation.result import Segmentation
+from grainlab.segmentation.scene import likeliest
 
 _BLOCK = 4  # Pixels this far apart share no noise, and a block's median has little of it.
 _MOST_BLOCKS = 2**22
@@ -41,8 +42,8 @@ def stack_centres(
         rows, columns = (side // _BLOCK for side in grey.shape)
         blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK)
         apart = 1 + int(np.sqrt(rows * columns * n_pages / _MOST_BLOCKS))
-        blocks = blocks[::apart, :, ::apart].swapaxes(1, 2).reshape(-1, _BLOCK**2)
-        medians[channel].append(_finite(np.median(blocks, axis=1)))
+        chosen = blocks[::apart, :, ::apart].swapaxes(1, 2).reshape(-1, _BLOCK**2)
+        medians[channel].append(_finite(np.median(chosen, axis=1)))
     pooled = {channel: np.concatenate(parts) for channel, parts in medians.items()}
     return {
         channel: _split(values, n_classes)
@@ -51,25 +52,25 @@ def stack_centres(
     }
 
 
-def splits_noise(centres: np.ndarray, grey: np.ndarray, reference: np.ndarray) -> bool:
-    """Whether two of a page's classes are one of the `reference` centres, cut in half by noise."""
+def lacks_a_class(found: Segmentation, grey: np.ndarray, reference: np.ndarray) -> bool:
+    """Whether a page left a class empty, or cut one of the `reference` in half by its noise."""
+    centres = found.centres[found.areas > 0]
+    together = np.diff(_nearest(centres, reference)) == 0
+    if not together.any():
+        return 0 < len(centres) < len(reference)
     noise = deviation(_finite(sample(grey[:, _BLOCK:]) - sample(grey[:, :-_BLOCK]))) / np.sqrt(2)
     limit = min(_NOISE_SPLIT * noise, _FAINTEST * np.diff(reference).min())
-    return bool(np.any((np.diff(centres) < limit) & (np.diff(_nearest(centres, reference)) == 0)))
+    return bool(np.any(together & (np.diff(centres) < limit)))
 
 
 def joined(found: Segmentation, reference: np.ndarray) -> Segmentation:
     """Renumber each class as the nearest of the `reference`. One that is absent has no centre."""
-    numbers, areas = _nearest(found.centres, reference), found.areas
-    joins = np.equal.outer(np.arange(len(reference)), numbers)
+    joins = np.equal.outer(np.arange(len(reference)), _nearest(found.centres, reference))
     with np.errstate(invalid="ignore"):
-        centres = joins @ (areas * found.centres) / (joins @ areas)
-    return replace(
-        found,
-        labels=np.append(numbers, -1).astype(np.int16)[found.labels],
-        centres=centres,
-        memberships=np.tensordot(joins.astype(np.float32), found.memberships, 1),
-    )
+        centres = joins @ (found.areas * found.centres) / (joins @ found.areas)
+    memberships = np.tensordot(joins.astype(np.float32), found.memberships, 1)
+    labels = np.where(found.labels < 0, found.labels, likeliest(memberships))
+    return replace(found, labels=labels, centres=centres, memberships=memberships)
 
 
 def _split(values: np.ndarray, n_classes: int) -> np.ndarray:

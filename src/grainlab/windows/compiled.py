@@ -32,3 +32,10 @@ def kernel(function: Function, steps: Sequence[Function] = (), signature: Any = 
     digest = zlib.crc32(b"".join([names, *(file.read_bytes() for file in sorted(files))]))
     function.__qualname__ = f"{function.__name__}_{digest:08x}"
     return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+
+
+@step
+def aligned(count: int, dtype: Any) -> np.ndarray:
+    """An empty array that starts on a cache line, so that no vector store is split over two."""
+    array = np.empty(count + 64, dtype)
+    return array[-np.intp(array.ctypes.data) % 64 // array.itemsize :]

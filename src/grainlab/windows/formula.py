@@ -10,7 +10,7 @@ import numpy as np
 from grainlab.stopwatch import loading
 from grainlab.windows.arithmetic import greater, lesser
 from grainlab.windows.borders import Mask, flags, mirrored_indices
-from grainlab.windows.compiled import Function, at, kernel, step
+from grainlab.windows.compiled import Function, aligned, at, kernel, step
 
 Three = tuple[int, int, int]
 Taps = tuple[float, float, float]
@@ -144,10 +144,12 @@ def _slider(
         out: np.ndarray,
     ) -> None:
         (height, width), size = image.shape, len(rows) - len(image) + 1
-        half, stride, last = size // 2, (len(columns) + 15) // 16 * 16, weights.shape[1] - 1
+        half, last = size // 2, weights.shape[1] - 1
         # A term's lines are a ring of `size` folded rows, two for partial folds, and the new row.
-        spare, line, other = size * stride, (size + 2) * stride, (size + 3) * stride * two
-        lines: np.ndarray = np.empty(other + line + stride, real)
+        stride = (len(columns) + 31) // 16 * 16
+        spare, other = size * stride, (size + 3) * stride * two
+        line = spare + 2 * stride + -half % 16
+        lines = aligned(other + (size + 3) * stride, real)
         starts = np.empty(last + 1, np.intp)
 
         def folded(x: int, three: Three, taps: Taps) -> tuple[float, float]:

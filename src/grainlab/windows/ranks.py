@@ -6,11 +6,11 @@ import numpy as np
 
 from grainlab.windows.arithmetic import greater, lesser
 from grainlab.windows.borders import Mask, flags, frozen, mirrored, narrowest
-from grainlab.windows.compiled import at, kernel, step
+from grainlab.windows.compiled import aligned, at, kernel, step
 from grainlab.windows.sliding import sliding_median
 
 _RUN = 1024  # Bytes sorted side by side: a 5×5 window's runs then fit in the first-level cache.
-_WIDEST_NETWORK = {1: 21, 4: 11, 8: 7}  # By bytes per value. Sliding is faster beyond these sizes.
+_WIDEST_NETWORK = {1: 15, 4: 9, 8: 7}  # By bytes per value. Sliding is faster beyond these sizes.
 
 
 def window_median(image: np.ndarray, size: int, mask: Mask = None) -> np.ndarray:
@@ -95,8 +95,7 @@ def _sort_runs(
 ) -> None:
     """Put many windows through the network at once, so each exchange is a vector min and max."""
     run, windows = _RUN // flat.itemsize, len(flat) - offsets[-1]
-    runs = np.zeros(len(offsets) * run + 64, flat.dtype)
-    runs = runs[-np.intp(runs.ctypes.data) % 64 // flat.itemsize :]  # Start on a cache line.
+    runs = aligned(len(offsets) * run, flat.dtype)
     for start in range(0, windows, run):
         length, centre = min(run, windows - start), start + offsets[len(offsets) // 2]
         for place in range(len(offsets)):
@@ -126,7 +125,7 @@ def _sorted_three(a: float, b: float, c: float) -> tuple[float, float, float]:
 def _median_of_nine(image: np.ndarray, mask: np.ndarray, out: np.ndarray) -> None:
     """With sorted columns, the median is that of the greatest low, middle middle and least high."""
     height, width = image.shape
-    low, middle, high = np.empty(width + 2), np.empty(width + 2), np.empty(width + 2)
+    low, middle, high = [aligned(width + 9, np.float64)[7:] for _ in range(3)]
     for y in range(height):
         above, below = at(max(y - 1, 0)), at(min(y + 1, height - 1))
         for x in range(width):

@@ -4,9 +4,10 @@ import numpy as np
 
 from grainlab.checks import Count, NonNegative, Window, checked
 from grainlab.windows.borders import mirrored, narrowest
-from grainlab.windows.compiled import at, kernel
+from grainlab.windows.compiled import aligned, at, kernel
 from grainlab.windows.ranks import window_median, window_rank_mean
 
+_RUN = 2048
 _WIDEST_COUNT = 15  # The pixels of a wider window are too many for 8-bit counts.
 
 
@@ -32,30 +33,33 @@ def median_threshold(
     if scale == 1 or size > _WIDEST_COUNT:
         return np.abs(image - window_median(image, size)) * 255 > threshold + 1e-9
     limit = np.uint8(min(threshold + 1e-9, 255))
-    return _outvoted(mirrored(levels, size, np.uint8), size, limit)
+    mask, half = _outvoted(mirrored(levels, size, np.uint8), size, limit), size // 2
+    return mask[half : len(mask) - half, half : mask.shape[1] - half].copy()
 
 
 @kernel
 def _outvoted(levels: np.ndarray, size: int, limit: np.uint8) -> np.ndarray:
     """The median lies beyond a level exactly when most of the window does, so count, not sort."""
-    half, width = size // 2, levels.shape[1] - size + 1
-    mask = np.empty((len(levels) - size + 1, width), np.bool_)
-    low, high = np.empty(width, np.uint8), np.empty(width, np.uint8)
-    below, above = np.empty(width, np.uint8), np.empty(width, np.uint8)
-    for y in range(len(mask)):
-        for x in range(width):
-            level = np.int16(levels[at(y + half), at(x + half)])
+    (height, width), half, flat = levels.shape, size // 2, levels.ravel()
+    mask, centre = np.empty(flat.size, np.bool_), half * width + half
+    low, high = aligned(_RUN, np.uint8), aligned(_RUN, np.uint8)
+    below, above = aligned(_RUN, np.uint8), aligned(_RUN, np.uint8)
+    for start in range(centre, flat.size - centre, _RUN):
+        length = min(_RUN, flat.size - centre - start)
+        for x in range(length):
+            level = np.int16(flat[at(start + x)])
             low[x], high[x] = max(level - limit, 0), min(level + limit, 255)
             below[x] = above[x] = 0
-        for row in range(y, y + size):
-            for shift in range(size):
-                for x in range(width):
-                    other = levels[at(row), at(x + shift)]
-                    below[x] += other < low[x]
-                    above[x] += other > high[x]
-        for x in range(width):
-            mask[y, x] = max(below[x], above[x]) > size**2 // 2
-    return mask
+        for place in range(size**2 // 2):
+            # Each pixel before the centre, with its opposite.
+            away = centre - place // size * width - place % size
+            for x in range(length):
+                a, b = flat[at(start - away + x)], flat[at(start + away + x)]
+                below[x] += (a < low[x]) + (b < low[x])
+                above[x] += (a > high[x]) + (b > high[x])
+        for x in range(length):
+            mask[at(start + x)] = max(below[x], above[x]) > size**2 // 2
+    return mask.reshape(height, width)
 
 
 @checked

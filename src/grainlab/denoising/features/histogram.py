@@ -107,24 +107,27 @@ def _add_terms(
 ) -> None:
     """Slide a histogram along each row. A bin that grows from n pixels adds ``steps[n]``."""
     size = len(rows) - len(image) + 1
-    levels = np.empty((size, len(columns)), np.uint16)
-    counts = np.zeros(bins, np.uint32)
+    levels, counts = np.empty((len(columns), size), np.uint16), np.zeros(bins, np.uint32)
+    ring = levels.ravel()
     for y in range(len(rows)):
         for x in range(len(columns)):
             level = _level(image[rows[y], columns[x]], bins - 1.0)
-            levels[y % size, x] = np.int32(lesser(greater(level, 0.0), bins - 1.0))
+            levels[x, at(y % size)] = np.int32(lesser(greater(level, 0.0), bins - 1.0))
         if y < size - 1:
             continue
-        total = 0
-        # The window starts and ends outside the row, so it leaves the histogram empty.
-        for x in range(len(columns) + size):
-            for i in range(size if x >= size else 0):
-                leaving = levels[i, at(x - size)]
+        # In `ring`, a window is a stretch of size² levels.
+        total, result = 0, sums[y - size + 1]
+        for entering in ring[: size**2]:
+            total += steps[counts[entering]]
+            counts[entering] += 1
+        result[0] = total / _UNIT
+        for x in range(1, len(result)):
+            for k in range(at((x - 1) * size), at(x * size)):
+                leaving, entering = ring[k], ring[k + at(size**2)]
                 counts[leaving] -= 1
                 total -= steps[counts[leaving]]
-            for i in range(size if x < len(columns) else 0):
-                entering = levels[i, x]
                 total += steps[counts[entering]]
                 counts[entering] += 1
-            if size - 1 <= x < len(columns):
-                sums[at(y - size + 1), at(x - size + 1)] = total / _UNIT
+            result[x] = total / _UNIT
+        for leaving in ring[-(size**2) :]:
+            counts[leaving] = 0

@@ -18,7 +18,7 @@ _TINY = float(np.finfo(float).tiny)
 def wiener(image: np.ndarray, mask: np.ndarray, *, size: Window = 3) -> np.ndarray:
     """Shrink masked pixels, taking the mean of all windows' variances as the noise's."""
     variances = window_variance(image, size)
-    return _SHRINK(image, size, mask, np.einsum("ij->", variances) / image.size, out=variances)
+    return _SHRINK(image, size, mask, variances.sum() / image.size, out=variances)
 
 
 @checked
