@@ -20,7 +20,8 @@ def training_set(
     """Check options and data; return the samples, the classes and each sample's class index."""
     check_arguments(type(estimator), estimator.get_params())
     X, y = validate_data(estimator, X, y, dtype=np.float64, order="C")
-    check_classification_targets(y)
+    if y.dtype.kind not in "biu":
+        check_classification_targets(y)
     classes = np.unique(y)
     return X, classes, np.searchsorted(classes, y)
 

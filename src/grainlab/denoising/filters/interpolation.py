@@ -6,6 +6,7 @@ import numpy as np
 from grainlab.checks import Natural, checked
 
 _PAD = 3
+_STRETCH = 2**14
 _OVER_RELAXATION = 1.3
 _TENSION = 0.1  # A little of Laplace's equation keeps wide holes from bulging.
 _CUBIC = 0.15  # 0 is linear and 1/6 is cubic, which rings a little.
@@ -51,9 +52,8 @@ def interpolate(image: np.ndarray, mask: np.ndarray, *, rounds: Natural = 2) -> 
 def _fill(image: np.ndarray, mask: np.ndarray, rounds: int) -> np.ndarray:
     """The filled image, padded. Holes too wide for relaxation start from a half-size fill."""
     padded = np.ascontiguousarray(np.pad(np.asarray(image, np.float64), _PAD))
-    # Neighbours that follow one another in a sweep would each wait for the last one's result.
     holes = np.flatnonzero(mask)
-    rows, columns = np.divmod(np.concatenate([holes[k::4] for k in range(4)]), mask.shape[1])
+    rows, columns = np.divmod(_staggered(holes), mask.shape[1])
     holes = (rows + _PAD) * padded.shape[1] + columns + _PAD
     padded.put(holes, image.flat[np.argmin(mask)])
     low, high = padded[_PAD:-_PAD, _PAD:-_PAD].min(), padded[_PAD:-_PAD, _PAD:-_PAD].max()
@@ -68,6 +68,16 @@ def _fill(image: np.ndarray, mask: np.ndarray, rounds: int) -> np.ndarray:
     sweeps = 10 if deep.any() else 5
     _relax(padded, holes, low, high, rounds, sweeps)
     return padded
+
+
+def _staggered(holes: np.ndarray) -> np.ndarray:
+    """The order of a sweep: every fourth hole in turn, within stretches that stay in the cache.
+
+    Neighbours that followed one another would each wait for the last one's result.
+    """
+    whole = len(holes) - len(holes) % _STRETCH
+    stretches = holes[:whole].reshape(-1, _STRETCH // 4, 4).swapaxes(1, 2).ravel()
+    return np.concatenate([stretches, *(holes[whole + k :: 4] for k in range(4))])
 
 
 def _halve(image: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,15 +112,16 @@ def _start_from_neighbours(
     return deep
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Free to reorder the sums, LLVM would gather their terms into vectors, at twice the cost.
+@numba.njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
 def _relax(
     padded: np.ndarray, holes: np.ndarray, low: float, high: float, rounds: int, sweeps: int
 ) -> None:
     """Gauss-Seidel sweeps over the holes, which are flat indices into the padded image."""
     u, w = padded.ravel(), padded.shape[1]
-    steps = (1, w, w + 1, w - 1)
-    weights = np.empty((holes.size, 4), np.float32)
-    straightness = np.empty(4)
+    weights = np.empty((holes.size if rounds else 0, 4), np.float32)
+    # Every other pixel of the 5×5 window.
+    around = np.array([(k // 5 - 2) * w + k % 5 - 2 for k in range(0, 25, 2)])
     floor = (_FLAT * (high - low)) ** 2 + 1e-30
     for _ in range(sweeps):
         _extend_edges(padded)
@@ -119,26 +130,34 @@ def _relax(
             corners = _pair(u, i, w + 1) + _pair(u, i, w - 1)
             far = _pair(u, i, 2) + _pair(u, i, 2 * w)
             value = ((8 + _TENSION) * sides - 2 * corners - far) / (20 + 4 * _TENSION)
-            u[i] = min(max(u[i] + _OVER_RELAXATION * (value - u[i]), low), high)
+            u[np.uintp(i)] = min(max(u[np.uintp(i)] + _OVER_RELAXATION * (value - u[np.uintp(i)]), low), high)
     for _ in range(rounds):
         _extend_edges(padded)
         for n, i in enumerate(holes):
-            for d, step in enumerate(steps):
-                bend = floor
-                for k in range(0, 25, 2):  # Every other pixel of the 5×5 window.
-                    at = i + (k // 5 - 2) * w + k % 5 - 2
-                    bend += (_pair(u, at, step) - 2 * u[np.uintp(at)]) ** 2
-                straightness[d] = (1 if d < 2 else _DIAGONAL) / bend**2
-            total = straightness.sum()
-            for d in range(4):
-                weights[n, d] = straightness[d] / total
+            across = down = falling = rising = floor
+            for k in range(13):
+                at = i + around[k]
+                twice = 2 * u[np.uintp(at)]
+                across += (_pair(u, at, 1) - twice) ** 2
+                down += (_pair(u, at, w) - twice) ** 2
+                falling += (_pair(u, at, w + 1) - twice) ** 2
+                rising += (_pair(u, at, w - 1) - twice) ** 2
+            across, down = 1 / across**2, 1 / down**2
+            falling, rising = _DIAGONAL / falling**2, _DIAGONAL / rising**2
+            share = 1 / (across + down + falling + rising)
+            weights[n, 0], weights[n, 1] = share * across, share * down
+            weights[n, 2], weights[n, 3] = share * falling, share * rising
         for _ in range(sweeps):
             for n, i in enumerate(holes):
-                value = 0.0
-                for d, step in enumerate(steps):
-                    near = _pair(u, i, step)
-                    value += weights[n, d] * (near / 2 + _CUBIC * (near - _pair(u, i, 2 * step)))
-                u[i] = min(max(value, low), high)
+                straight = weights[n, 0] * _cubic(u, i, 1) + weights[n, 1] * _cubic(u, i, w)
+                slant = weights[n, 2] * _cubic(u, i, w + 1) + weights[n, 3] * _cubic(u, i, w - 1)
+                u[np.uintp(i)] = min(max(straight + slant, low), high)
+
+
+@numba.njit(inline="always")
+def _cubic(u: np.ndarray, i: int, step: int) -> float:
+    """The value at `i` from the four pixels in line with it."""
+    return (0.5 + _CUBIC) * _pair(u, i, step) - _CUBIC * _pair(u, i, 2 * step)
 
 
 @numba.njit(inline="always")
