@@ -45,9 +45,9 @@ def ui(
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(ending, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), serve(root, port) as (address, server):
-        for name, path in paths.items():
-            print(f"{name}\n  runs:   {address}{path}")
-            print(f"  charts: {address}{path}&compareRunsMode=CHART", flush=True)
+        for name, views in paths.items():
+            lines = (f"  {view + ':':<7} {address}{path}" for view, path in views.items())
+            print(name, *lines, sep="\n", flush=True)
         if server:
             typer.echo("Press Ctrl-C to stop.", err=True)
             raise typer.Exit(server.wait())

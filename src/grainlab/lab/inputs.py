@@ -35,8 +35,8 @@ def _load(key: str, source: str) -> Image:
         pixels = BUNDLED[source]()
     elif path.is_file():
         pixels = read_grey(path)
-    elif path.suffix or len(path.parts) > 1:
-        raise InputError(f"{key}: the file {source!r} does not exist")
+    elif path.suffix or path.name != source:
+        raise InputError(f"{key}: the file or folder {source!r} does not exist")
     else:
         raise unknown(f"{key} image (no such file either)", source, BUNDLED)
     pixels = np.ascontiguousarray(pixels, dtype=np.float64)

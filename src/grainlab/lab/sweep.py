@@ -99,7 +99,7 @@ class PlannedSweep:
         runner.store.enrol(sweep, self.plan.named_rows())
         redo = self._lacking_pictures(session)
         missing = runner.remaining(self.plan, redo).trials
-        logger.info("%s: %d trials, %d to compute", self.name, self.plan.size, missing)
+        logger.info("%s: trials to compute: %d of %d", self.name, missing, self.plan.size)
         with session.progress(self.name, missing) as bar:
             runner.compute(self.plan, pictured=self._pictured, redo=redo, advance=bar.update)
         record = session.request.record(self.name, self.plan, self.layout, self.presentation)

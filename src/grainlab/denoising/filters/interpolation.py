@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 from grainlab.checks import Natural, checked
+from grainlab.windows.compiled import at
 
 _PAD = 3
 _STRETCH = 2**14
@@ -104,8 +105,8 @@ def _start_from_neighbours(
             radius += 1
             for y in range(max(rows[n] - radius, 0), min(rows[n] + radius + 1, height)):
                 for x in range(max(columns[n] - radius, 0), min(columns[n] + radius + 1, width)):
-                    known = not mask[np.uintp(y), np.uintp(x)]
-                    total += known * padded[np.uintp(y + _PAD), np.uintp(x + _PAD)]
+                    known = not mask[at(y), at(x)]
+                    total += known * padded[at(y + _PAD), at(x + _PAD)]
                     count += known
         deep[n] = count == 0
         padded[rows[n] + _PAD, columns[n] + _PAD] = total / max(count, 1)
@@ -130,18 +131,19 @@ def _relax(
             corners = _pair(u, i, w + 1) + _pair(u, i, w - 1)
             far = _pair(u, i, 2) + _pair(u, i, 2 * w)
             value = ((8 + _TENSION) * sides - 2 * corners - far) / (20 + 4 * _TENSION)
-            u[np.uintp(i)] = min(max(u[np.uintp(i)] + _OVER_RELAXATION * (value - u[np.uintp(i)]), low), high)
+            old = u[at(i)]
+            u[at(i)] = min(max(old + _OVER_RELAXATION * (value - old), low), high)
     for _ in range(rounds):
         _extend_edges(padded)
         for n, i in enumerate(holes):
             across = down = falling = rising = floor
             for k in range(13):
-                at = i + around[k]
-                twice = 2 * u[np.uintp(at)]
-                across += (_pair(u, at, 1) - twice) ** 2
-                down += (_pair(u, at, w) - twice) ** 2
-                falling += (_pair(u, at, w + 1) - twice) ** 2
-                rising += (_pair(u, at, w - 1) - twice) ** 2
+                near = i + around[k]
+                twice = 2 * u[at(near)]
+                across += (_pair(u, near, 1) - twice) ** 2
+                down += (_pair(u, near, w) - twice) ** 2
+                falling += (_pair(u, near, w + 1) - twice) ** 2
+                rising += (_pair(u, near, w - 1) - twice) ** 2
             across, down = 1 / across**2, 1 / down**2
             falling, rising = _DIAGONAL / falling**2, _DIAGONAL / rising**2
             share = 1 / (across + down + falling + rising)
@@ -151,7 +153,7 @@ def _relax(
             for n, i in enumerate(holes):
                 straight = weights[n, 0] * _cubic(u, i, 1) + weights[n, 1] * _cubic(u, i, w)
                 slant = weights[n, 2] * _cubic(u, i, w + 1) + weights[n, 3] * _cubic(u, i, w - 1)
-                u[np.uintp(i)] = min(max(straight + slant, low), high)
+                u[at(i)] = min(max(straight + slant, low), high)
 
 
 @numba.njit(inline="always")
@@ -162,8 +164,7 @@ def _cubic(u: np.ndarray, i: int, step: int) -> float:
 
 @numba.njit(inline="always")
 def _pair(u: np.ndarray, i: int, step: int) -> float:
-    # Unsigned indices spare Numba its test for negative ones.
-    return u[np.uintp(i - step)] + u[np.uintp(i + step)]
+    return u[at(i - step)] + u[at(i + step)]
 
 
 @numba.njit(cache=True, nogil=True)

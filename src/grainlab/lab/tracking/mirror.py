@@ -152,8 +152,9 @@ class Mirror:
                 with Image.open(path) as image:
                     self._log_image(run, path.stem, image)
         images.sort(key=lambda name: not name.startswith("montage"))
-        view = views.saved_view(map(safe_key, summary["curves"]), images, summary["columns"])
-        self._client.set_experiment_tag(self._experiment(sweep.experiment), views.TAG, view)
+        made = views.saved_views(map(safe_key, summary["curves"]), images, summary["columns"])
+        for tag, view in made.items():
+            self._client.set_experiment_tag(self._experiment(sweep.experiment), tag, view)
         curves = summary["curves"].items()
         metrics = [(key, value, step) for key, curve in curves for step, value in curve]
         tags = summary["tags"] | {_REPORT: current}

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from filelock import Timeout
 
@@ -23,8 +24,8 @@ _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
 
 
-def links(root: Path) -> dict[str, str]:
-    """Bring MLflow up to date, and give each experiment's path in the UI, latest first."""
+def links(root: Path) -> dict[str, dict[str, str]]:
+    """Bring MLflow up to date, and give each experiment's paths in the UI, latest first."""
     if not user_uri() and not any((root / name).exists() for name in ("trials.db", DATABASE)):
         raise InputError(f"{root} holds no runs yet; make some with `grainlab run`")
     order: list[str] = []
@@ -37,12 +38,12 @@ def links(root: Path) -> dict[str, str]:
                 Mirror(root).catch_up()
     found = {each.name: each for each in connect(root).search_experiments()}
     names = dict.fromkeys([*order, *(name for name in found if name != "Default")]) or found
-    return {
-        name: f"/#/experiments/{found[name].experiment_id}/runs?workflowType=machine_learning"
-        + f"&{views.QUERY}" * (views.TAG in found[name].tags)
-        for name in names
-        if name in found
-    }
+    return {name: _paths(found[name]) for name in names if name in found}
+
+
+def _paths(experiment: Any) -> dict[str, str]:
+    path = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+    return {view: path + query for view, query in views.queries(experiment.tags).items()}
 
 
 def _free_port(wanted: int | None) -> int:
