@@ -46,7 +46,8 @@ def test_page_shows_losses_estimates_and_gaps():
     target = {"job": "A job", "ours_s": 1, "peer": "B", "peer_s": 3, "target": 5, "note": ""}
     rows = {
         "targets/filters": {"comparisons": [target]},
-        "library/filter/min/64": {"s": 4, "mb": 8, "peers": {"A": peer(1, times=9), "B": peer(2)}},
+        "library/filter/min/64": {"s": 4, "mb": 8, "peers": {"A": peer(1, times=9), "B": peer(2)}}
+        | {"side": 64, "copy_s": 0.5, "profile": {"formula.slide": 0.9, "empty": 0.1}},
         "library/filter/min/256": {"s": 4, "scaled_from": 64, "peers": {"B": peer(12)}},
         "library/filter/max/64": {"s": 0.004, "mb": 0, "peers": {}},
         "command/filter/max/256": {"error": "out of memory"},
@@ -57,4 +58,5 @@ def test_page_shows_losses_estimates_and_gaps():
     assert "| 256 | ≈4 s (from 64) | B | 12 s, 2 MB | ≈3× |" in text
     assert "| `max` | 64 | 4 ms, <1 MB | **no peer** |" in text
     assert "| `command/filter/max/256` | out of memory |" in text
+    assert "| `min` | 64 | 8 | `formula.slide` 90%, `empty` 10% |" in text
     assert text.count("a loom") == 1

@@ -1,3 +1,4 @@
+import base64
 import contextlib
 import json
 import os
@@ -6,6 +7,7 @@ import shutil
 import socket
 import sqlite3
 import urllib.request
+import zlib
 from pathlib import Path
 
 import pytest
@@ -143,3 +145,15 @@ def test_a_first_run_opens_no_connection(project):
     assert Path("spied").exists()
     assert not Path("connections").exists()
     assert len(project.runs(out="results")[1]) == 1
+
+
+def test_the_runs_link_sorts_the_trials_and_the_charts_link_has_the_figures(project):
+    project.run("filter=median,mean", "noise.density=0.1,0.3")
+    tags = connect(Path("out")).get_experiment_by_name("adhoc").tags
+    states = {}
+    for view, link in ui.links(Path("out"))["adhoc"].items():
+        (name,) = re.findall(r"viewStateShareKey=([^&]+)", link)
+        packed = json.loads(tags[f"mlflow.sharedViewState.{name}"])["state"]
+        states[view] = json.loads(zlib.decompress(base64.b64decode(packed.partition(";")[2])))
+    assert (states["runs"]["orderByKey"], states["runs"]["orderByAsc"]) == ("metrics.`psnr`", False)
+    assert {chart["type"] for chart in states["charts"]["compareRunCharts"]} == {"LINE", "IMAGE"}

@@ -131,7 +131,7 @@ def _slider(
     two: bool,
     real: type,
 ) -> Function:
-    """The kernel of one formula. It folds along each row, and then down the last few rows."""
+    """The kernel of one formula. It folds down the last few rows, and then along the result."""
     low, high = (real(0), real(1)) if fold is total else (real(-np.inf), real(np.inf))
 
     def slide(
@@ -145,11 +145,12 @@ def _slider(
     ) -> None:
         (height, width), size = image.shape, len(rows) - len(image) + 1
         half, last = size // 2, weights.shape[1] - 1
-        # A term's lines are a ring of `size` folded rows, two for partial folds, and the new row.
+        # A term's lines are a ring of `size` rows, two for partial folds, and the ring's fold.
         stride = (len(columns) + 31) // 16 * 16
         spare, other = size * stride, (size + 3) * stride * two
         line = spare + 2 * stride + -half % 16
         lines = aligned(other + (size + 3) * stride, real)
+        lines[:] = 0
         starts = np.empty(last + 1, np.intp)
 
         def folded(x: int, three: Three, taps: Taps) -> tuple[float, float]:
@@ -173,33 +174,40 @@ def _slider(
             taps = tap, weights[axis, last - 1], weights[axis, last]
             return (start, starts[last - 1], starts[last]), taps
 
-        for y in range(-half, height):
-            if y + half < height:
-                for x in range(width):
-                    pixel = image[at(y + half), x]
-                    lines[at(line + half + x)] = term(pixel, p)
-                    if two:
-                        lines[at(other + line + half + x)] = other_term(pixel, p)
+        for y in range(1 - size, height):
+            row, new = rows[y + size - 1], (y + size - 1) % size * stride
+            for k in range(last + 1):
+                start = new + min(k + 1, size) * stride
+                starts[k] = start - spare * (start >= spare)
+            three, taps = down_to_three(0)
+            for x in range(width):
+                pixel = image[row, x]
+                lines[at(new + x)] = term(pixel, p)
+                if two:
+                    lines[at(other + new + x)] = other_term(pixel, p)
+                else:
+                    lines[at(line + half + x)] = folded(x, (three[0], three[1], new), taps)[0]
+            if y >= 0:
+                if two:
+                    # In the loop above, these would be more arrays than LLVM checks for overlap.
+                    store(line + half, three, taps)
                 for k in range(2 * half):
                     x = k if k < half else k + width
                     source = line + half + np.intp(columns[x])
                     lines[line + x], lines[other + line + x] = lines[source], lines[other + source]
                 for k in range(last + 1):
                     starts[k] = line + min(k, size - 1)
-                three, taps = down_to_three(1)
-                store((y + half) % size * stride, three, taps)
-            if y >= 0:
-                for k in range(last + 1):
-                    starts[k] = np.uint32(rows[y + min(k, size - 1)]) % np.uint32(size) * stride
-                three, taps = down_to_three(0)
+                # `middle` is y. Seeing y start below 0, LLVM would fear that `out` overlaps the
+                # array before it, and keep the loop scalar.
+                (three, taps), middle = down_to_three(1), rows[y + half]
                 for x in range(width):
-                    pixel = image[at(y), x]
+                    pixel = image[middle, x]
                     first, second = folded(x, three, taps)
                     found = result(pixel, first, second, p)
                     if len(mask):
                         found = greater(low, lesser(high, found))
-                        found = found if mask[at(y), x] else pixel
-                    out[at(y), x] = found
+                        found = found if mask[middle, x] else pixel
+                    out[middle, x] = found
 
     return slide
 

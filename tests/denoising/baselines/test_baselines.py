@@ -76,6 +76,16 @@ def test_road(noisy):
     np.testing.assert_array_equal(rules.road(noisy, size=3, nearest=4, threshold=15), expected)
 
 
+@pytest.mark.parametrize("threshold", [0, 19.5, 20, 300])
+@pytest.mark.parametrize("size", [1, 3, 15, 17])
+@pytest.mark.parametrize("top", [255, 1000])
+def test_median_threshold_at_any_depth_and_size(top, size, threshold):
+    levels = np.random.default_rng(size).integers(0, top + 1, (50, 61))
+    distance = np.abs(levels - ndimage.median_filter(levels, size))
+    found = rules.median_threshold(levels / top, size=size, threshold=threshold)
+    np.testing.assert_array_equal(found, distance * 255 > threshold * top)
+
+
 def test_median_threshold(noisy):
     levels = np.rint(noisy * 255)
     expected = np.abs(levels - ndimage.median_filter(levels, 5)) > 20
