@@ -115,3 +115,9 @@ def test_a_cached_kernel_is_reused_until_a_step_in_another_file_is_edited(tmp_pa
         return subprocess.check_output(command, cwd=tmp_path, env=os.environ | cache).split()
 
     assert [run(2), run(2), run(3)] == [[b"2.0", b"0"], [b"2.0", b"1"], [b"3.0", b"0"]]
+
+
+def test_a_size_may_be_a_numpy_integer():
+    image = np.random.default_rng(0).random((9, 9))
+    found = ranks.window_median(image[:, :8], np.int64(7))
+    np.testing.assert_array_equal(found, ndimage.median_filter(image[:, :8], 7))

@@ -13,13 +13,13 @@ _C1, _C2 = 0.01**2, 0.03**2
 
 def mse(clean: np.ndarray, image: np.ndarray) -> float:
     """Mean squared error on the 0-255 scale (equation 15)."""
-    error = image - clean
+    error = np.asarray(image - clean)
     return float(np.square(error, out=error).mean()) * 255**2
 
 
 def mae(clean: np.ndarray, image: np.ndarray) -> float:
     """Mean absolute error on the 0-255 scale (equation 17)."""
-    error = image - clean
+    error = np.asarray(image - clean)
     return float(np.abs(error, out=error).mean()) * 255
 
 

@@ -199,7 +199,7 @@ def test_slices_that_lack_a_class_keep_the_numbers_of_the_stack(run, method):
     tifffile.imwrite("in.tif", planted(*truth))
     status, _, errors = run(f"in.tif -o out.tif --classes 3 --method {method} --memberships m.tif")
     assert status == 0
-    assert [f"page {page} lacks" in errors for page in range(1, 6)] == [1, 1, 0, 1, 1]
+    assert [f"page {page} has only" in errors for page in range(1, 6)] == [1, 1, 0, 1, 1]
     labels, memberships = tifffile.imread("out.tif"), tifffile.imread("m.tif")
     assert np.mean(labels == truth) > 0.99
     assert np.mean(memberships.reshape(5, 3, *TRUTH.shape).argmax(axis=1) == labels) > 0.999
@@ -216,10 +216,37 @@ def test_an_empty_slice_is_found_in_any_units(run, scale):
     assert np.mean(full == TRUTH) > 0.99
 
 
-def test_a_faded_page_keeps_its_own_classes(run):
-    tifffile.imwrite("in.tif", planted(10 * TRUTH, TRUTH, steps=30))
-    assert run("in.tif -o out.tif --classes 3")[0] == 0
-    assert np.mean(tifffile.imread("out.tif") == TRUTH) > 0.99
+DISC = np.hypot(*np.mgrid[-48:48, -48:48]) < 26
+STEPS = np.arange(6)[:, None, None]
+
+
+@pytest.mark.parametrize(
+    "clean",
+    [
+        pytest.param(1000 + 300 * 0.55**STEPS * DISC, id="fading"),
+        pytest.param(1000 + 40 * STEPS + 30 * DISC, id="drifting"),
+        pytest.param((1000 + 30 * DISC) * np.where(STEPS == 2, 9, 1), id="a flash"),
+        pytest.param((1000 + 30 * DISC) * (STEPS > 0), id="padded"),
+    ],
+)
+@pytest.mark.parametrize("impulses", [0, 0.2])
+def test_a_faint_object_is_found_as_on_its_page_alone(run, clean, impulses):
+    rng = np.random.default_rng(0)
+    stack = rng.normal(clean, 20 * (clean > 0)).astype(np.uint16)
+    stack[(rng.random(stack.shape) < impulses) & (clean > 0)] = 1200
+    tifffile.imwrite("in.tif", stack)
+    assert run("in.tif -o out.tif --classes 2")[0] == 0
+    alone = [grainlab.segment(page, 2) for page in stack[1:]]
+    assert np.array_equal(tifffile.imread("out.tif")[1:], alone)
+
+
+@pytest.mark.parametrize("contrast", [-30, 30])
+def test_an_empty_slice_of_a_drifting_stack_is_background(run, contrast):
+    objects = DISC * (STEPS != 3)
+    stack = np.random.default_rng(0).normal(1000 + 40 * STEPS + contrast * objects, 10)
+    tifffile.imwrite("in.tif", stack.astype(np.uint16))
+    assert run("in.tif -o out.tif --classes 2")[0] == 0
+    assert np.mean(tifffile.imread("out.tif") == (objects ^ (contrast < 0))) > 0.99
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome", "shaped"])
@@ -242,3 +269,21 @@ def test_the_table_has_the_classes_of_the_files_that_were_done(run, tmp_path):
     assert [int(row["pixels"]) for row in rows] == np.bincount(LABELS.ravel()).tolist() * 3
     np.testing.assert_allclose([float(row["centre"]) for row in rows[:3]], [30, 125, 220], atol=5)
     assert run("in.png -o new.png --classes 3 --table areas.csv")[0] == 2
+
+
+def test_a_resumed_run_keeps_the_table_whole(run, tmp_path):
+    Image.fromarray(NOISY[::-1]).save("b.png")
+    command = "in.png b.png -o out --classes 3 --table areas.csv"
+    assert run(command)[0] == 0
+    whole = (tmp_path / "areas.csv").read_bytes()
+    (tmp_path / "out/b.png").unlink()
+    assert run(f"{command} --skip-existing")[0] == 0
+    assert (tmp_path / "areas.csv").read_bytes() == whole
+
+
+def test_a_small_faint_object_is_not_taken_for_noise(run):
+    spot = np.hypot(*np.mgrid[-48:48, -48:48]) < 5
+    stack = np.random.default_rng(0).normal(100 + 25 * np.array([DISC, spot]), 10).round()
+    tifffile.imwrite("in.tif", stack.astype(np.uint16))
+    assert run("in.tif -o out.tif --classes 2")[0] == 0
+    assert np.mean(tifffile.imread("out.tif")[1][spot]) > 0.8

@@ -9,6 +9,8 @@ from grainlab.images.files import atomic
 from grainlab.report.text import for_csv
 from grainlab.segmentation.jobs import Summary
 
+_COLUMNS = ["file", "page", "class", "centre", "pixels", "share"]
+
 
 def class_table(summary: Summary, marks: Sequence[str]) -> str:
     """One page's classes, for the terminal."""
@@ -24,25 +26,35 @@ def class_table(summary: Summary, marks: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def check_table(path: Path, *, overwrite: bool) -> None:
-    """Refuse a name for `write_table`, before any work."""
+def earlier_rows(path: Path, *, overwrite: bool, resume: bool) -> list[list[str]]:
+    """Check a name for `write_table` before any work. To `resume` is to keep the file's rows."""
     if path.suffix.lower() != ".csv" or path.is_dir():
         raise InputError(f"{path}: the table must be a file whose name ends in .csv")
+    if path.exists() and resume:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            rows = list(filter(None, csv.reader(file)))
+        if rows[:1] == [_COLUMNS]:
+            return rows[1:]
     if path.exists() and not overwrite:
         raise InputError(f"{path}: exists already; pass --overwrite to replace it")
+    return []
 
 
-def write_table(path: Path, files: Mapping[Path, Sequence[Summary]]) -> None:
-    """Write a CSV file with a row for each class on each page of each file."""
+def write_table(
+    path: Path, files: Mapping[Path, Sequence[Summary]], earlier: Sequence[Sequence[str]]
+) -> None:
+    """Write a row for each class on each page of each file, after the other files' `earlier`."""
+    names = {source: for_csv(source.as_posix()) for source in files}
+    redone = set(names.values())
     with (
         atomic(path) as draft,
         draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(["file", "page", "class", "centre", "pixels", "share"])
+        writer.writerows([_COLUMNS, *(row for row in earlier if row[0] not in redone)])
         for source, pages in files.items():
-            name = for_csv(source.as_posix())
             for number, page in enumerate(pages, start=1):
                 total = page.areas.sum() + page.unclassified
                 for k, (centre, area) in enumerate(zip(page.centres, page.areas, strict=True)):
-                    writer.writerow([name, number, k, f"{centre:.7g}", area, f"{area / total:.7g}"])
+                    share = f"{area / total:.7g}"
+                    writer.writerow([names[source], number, k, f"{centre:.7g}", area, share])

@@ -51,7 +51,7 @@ def segment(
     Each class's centre and area is printed.
     """
     from grainlab.cli.batch import Progress, run_batch
-    from grainlab.cli.classes import check_table, class_table, write_table
+    from grainlab.cli.classes import class_table, earlier_rows, write_table
     from grainlab.compiling import announce_compiling
     from grainlab.images.batch import Job, plan_jobs
     from grainlab.segmentation.api import find_segmenter
@@ -71,8 +71,7 @@ def segment(
     n_classes = len(marks) if classes is None else classes
     options = dict(map(_setting, settings or ()))
     find_segmenter(method, n_classes, options)
-    if table:
-        check_table(table, overwrite=overwrite)
+    earlier = earlier_rows(table, overwrite=overwrite, resume=skip_existing) if table else []
     plan = plan_jobs(
         inputs,
         plan_outputs(out, overlay, memberships, n_classes),
@@ -96,7 +95,7 @@ def segment(
         run_batch(plan, work)
     finally:
         if table and found:
-            write_table(table, found)
+            write_table(table, found, earlier)
 
 
 def _setting(text: str) -> tuple[str, Any]:

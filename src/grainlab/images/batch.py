@@ -96,7 +96,9 @@ def _name_in_folder(name: Path, header: Header, output: Output, *, shared_stem: 
     return name.with_name(name.name + suffix) if shared_stem else name.with_suffix(suffix)
 
 
-def _check_targets(jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool) -> None:
+def _check_targets(
+    jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool, skipping: bool
+) -> None:
     read = {path.resolve() for path in inputs}
     written: set[Path] = set()
     for job in jobs:
@@ -111,7 +113,7 @@ def _check_targets(jobs: list[Job], inputs: Iterable[Path], *, overwrite: bool) 
                 raise InputError(f"{target}: exists and is not a file")
             if real.exists() and not overwrite:
                 state = "is the input" if in_place else "exists already"
-                other = ", or --skip-existing" * (len(jobs) > 1 and not in_place)
+                other = ", or --skip-existing" * (len(jobs) > 1 and not (in_place or skipping))
                 raise InputError(f"{target}: {state}; pass --overwrite to replace it{other}")
             folder = next(parent for parent in real.parents if parent.exists())
             if not (folder.is_dir() and os.access(folder, os.W_OK)):
@@ -174,7 +176,7 @@ def plan_jobs(
         if not (skip_existing and all(target.is_file() for target in targets.values())):
             plan.append(Job(source, header, targets))
     jobs = [job for job in plan if isinstance(job, Job)]
-    _check_targets(jobs, [*names, *also_read], overwrite=overwrite)
+    _check_targets(jobs, [*names, *also_read], overwrite=overwrite, skipping=skip_existing)
     for folder in filter(Path.is_dir, inputs):
         _log_passed_over(folder)
     if done := len(names) - len(plan):

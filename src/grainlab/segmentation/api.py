@@ -90,9 +90,28 @@ def segment(
     >>> segment(np.array([[10, 12, 200], [11, 90, 201]], np.uint8), 3).tolist()
     [[0, 0, 2], [0, 1, 2]]
     """
+    found = classify(image, n_classes, method, scribbles=scribbles, **options)
+    warn_if_unfinished(found, method)
+    return found if details else found.labels
+
+
+def classify(
+    image: ArrayLike,
+    n_classes: int,
+    method: str,
+    *,
+    scribbles: ArrayLike | None = None,
+    **options: Any,
+) -> Segmentation:
+    """`segment` with its details, and without its warnings."""
     segmenter = find_segmenter(method, n_classes, options)
     grey, low, span = unit_grey(image)
     found = segmenter(grey, n_classes, scribbles=scribbles, **options)
+    return replace(found, centres=low + span * found.centres)
+
+
+def warn_if_unfinished(found: Segmentation, method: str) -> None:
+    """Log a warning if a method stopped before it converged, or left a class empty."""
     if not found.converged:
         logger.warning(
             "%s did not converge in %d iterations; a larger max_iter allows more",
@@ -100,8 +119,9 @@ def segment(
             found.iterations,
         )
     if empty := np.count_nonzero(found.areas == 0):
-        logger.warning("%s found no pixels for %d of the %d classes", method, empty, n_classes)
-    return replace(found, centres=low + span * found.centres) if details else found.labels
+        logger.warning(
+            "%s found no pixels for %d of the %d classes", method, empty, len(found.centres)
+        )
 
 
 def unit_grey(image: ArrayLike) -> tuple[np.ndarray, float, float]:

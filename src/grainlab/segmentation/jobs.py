@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,11 @@ from grainlab.images.formats import FORMATS
 from grainlab.images.geometry import geometry
 from grainlab.images.grey import to_grey
 from grainlab.images.pages import Page
-from grainlab.segmentation.api import segment, unit_grey
+from grainlab.segmentation.api import classify, unit_grey, warn_if_unfinished
 from grainlab.segmentation.pictures import label_writer, overlay
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import TooFewLevelsError
-from grainlab.segmentation.stacks import joined, lacks_a_class, pages_with_channels, stack_centres
+from grainlab.segmentation.stacks import Anchors, pages_with_channels, renumbered, true_classes
 
 logger = logging.getLogger(__name__)
 
@@ -77,10 +77,29 @@ def segment_file(
     summaries: list[Summary] = []
     if job.header.space != "grey":
         logger.info("%s: colour is converted to grey", job.source)
-    references = {}
-    if n_pages > 1 and scribbles is None:
-        greys = ((_grey(page), channel) for page, channel in pages_with_channels(job.source))
-        references = stack_centres(greys, n_pages, n_classes)
+
+    def centres_if_complete(page: Page) -> np.ndarray | None:
+        with suppress(TooFewLevelsError):
+            found = classify(_pixels(page), n_classes, **options)
+            if len(true_classes(found, _grey(page))) == n_classes:
+                return found.centres
+        return None
+
+    anchors = Anchors(job.source, centres_if_complete)
+
+    def classes_of(page: Page, index: int, channel: int) -> Segmentation:
+        found = classify(_pixels(page), n_classes, scribbles=scribbles, **options)
+        if n_pages > 1 and scribbles is None:
+            if len(groups := true_classes(found, _grey(page))) == n_classes:
+                anchors.add(index, channel, found.centres)
+            elif (expected := anchors.expected(index, channel)) is not None:
+                logger.info(
+                    "%s, page %d has only %d of the classes", job.source, index + 1, len(groups)
+                )
+                return renumbered(found, groups, expected)
+        warn_if_unfinished(found, options["method"])
+        return found
+
     with ExitStack() as stack:
         write_labels = stack.enter_context(label_writer(job.targets["labels"], n_pages, n_classes))
         write = {
@@ -90,19 +109,13 @@ def segment_file(
         }
         for number, (page, channel) in enumerate(pages_with_channels(job.source), start=1):
             try:
-                found = segment(
-                    _pixels(page), n_classes, scribbles=scribbles, details=True, **options
-                )
+                found = classes_of(page, number - 1, channel)
             except TooFewLevelsError as error:
                 # Volumes often begin and end with empty slices.
                 if number == n_pages and not any(summary.areas.any() for summary in summaries):
                     raise
                 logger.warning("%s, page %d gets no classes: %s", job.source, number, error)
                 found = _unclassified(page.pixels.shape[:2], n_classes)
-            reference = references.get(channel)
-            if reference is not None and lacks_a_class(found, _grey(page), reference):
-                logger.info("%s, page %d lacks some of the stack's classes", job.source, number)
-                found = joined(found, reference)
             metadata = geometry(page.metadata)
             write_labels(found.labels, metadata)
             if "overlay" in write:
@@ -122,7 +135,7 @@ def segment_file(
 def _grey(page: Page) -> np.ndarray:
     """A page in the units of its centres, with NaN where there is no data."""
     grey, low, span = unit_grey(_pixels(page))
-    return low + span * grey.astype(float) if np.isfinite(low) else grey
+    return low + span * grey.astype(float)
 
 
 def _pixels(page: Page) -> np.ndarray:

@@ -1,11 +1,11 @@
 """Pages of a stack that lack a class, such as the empty slices at the ends of a volume.
 
-A segmenter finds as many classes as it is asked for, so it splits the noise of such a page. All
-the pages of its channel together show which classes the stack really has.
+A segmenter finds as many classes as it is asked for, so it splits the noise of such a page. The
+halves are joined again, and numbered after the nearest pages that have every class.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,15 +14,17 @@ import numpy as np
 from grainlab.images.descriptions import channel_of
 from grainlab.images.files import read_pages
 from grainlab.images.pages import Page
+from grainlab.segmentation.blur import blur
 from grainlab.segmentation.grain import deviation, sample
-from grainlab.segmentation.histogram import otsu_centres
 from grainlab.segmentation.result import Segmentation
 from grainlab.segmentation.scene import likeliest
 
-_BLOCK = 4  # Pixels this far apart share no noise, and a block's median has little of it.
-_MOST_BLOCKS = 2**22
-_FAINTEST = 0.2  # Of the least step between the stack's classes.
-_NOISE_SPLIT = 2  # Deviations. The two halves of a normal law have means 1.6 apart.
+Groups = list[list[int]]
+"""A page's true classes from dark to bright, each as the labels that it was given."""
+
+_APART = 3  # Deviations. Classes of noise are closer: a normal law's halves are 1.6 apart.
+_SMALL = 0.05
+_FAINTEST = 0.003  # A lower correlation between neighbours is too little to be a picture.
 
 
 def pages_with_channels(path: Path) -> Iterator[tuple[Page, int]]:
@@ -33,54 +35,82 @@ def pages_with_channels(path: Path) -> Iterator[tuple[Page, int]]:
         yield page, channel_of(description, index)
 
 
-def stack_centres(
-    pages: Iterable[tuple[np.ndarray, int]], n_pages: int, n_classes: int
-) -> dict[int, np.ndarray]:
-    """By channel, Otsu's centres of the medians of blocks from all of its grey `pages`."""
-    medians = defaultdict(list)
-    for grey, channel in pages:
-        rows, columns = (side // _BLOCK for side in grey.shape)
-        blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK)
-        apart = 1 + int(np.sqrt(rows * columns * n_pages / _MOST_BLOCKS))
-        chosen = blocks[::apart, :, ::apart].swapaxes(1, 2).reshape(-1, _BLOCK**2)
-        medians[channel].append(_finite(np.median(chosen, axis=1)))
-    pooled = {channel: np.concatenate(parts) for channel, parts in medians.items()}
-    return {
-        channel: _split(values, n_classes)
-        for channel, values in pooled.items()
-        if len(medians[channel]) > 1 and len(np.unique(values)) >= n_classes
-    }
+def true_classes(found: Segmentation, grey: np.ndarray) -> Groups:
+    """Leave out the empty classes, and group neighbours that only noise tells apart."""
+    steps = sample(grey[:, 1:]) - sample(grey[:, :-1])
+    noise, labels = deviation(steps[np.isfinite(steps)]) / np.sqrt(2), np.flatnonzero(found.areas)
+    breaks = np.flatnonzero(np.diff(found.centres[labels]) >= _APART * noise) + 1
+    groups: Groups = []
+    for run in np.split(labels, breaks):
+        joined = len(run) > 1 and _is_noise(grey, np.isin(found.labels, run))
+        joined = joined and not _has_object(found, run, noise)
+        groups += [run.tolist()] if joined else run[:, None].tolist()
+    return groups
 
 
-def lacks_a_class(found: Segmentation, grey: np.ndarray, reference: np.ndarray) -> bool:
-    """Whether a page left a class empty, or cut one of the `reference` in half by its noise."""
-    centres = found.centres[found.areas > 0]
-    together = np.diff(_nearest(centres, reference)) == 0
-    if not together.any():
-        return 0 < len(centres) < len(reference)
-    noise = deviation(_finite(sample(grey[:, _BLOCK:]) - sample(grey[:, :-_BLOCK]))) / np.sqrt(2)
-    limit = min(_NOISE_SPLIT * noise, _FAINTEST * np.diff(reference).min())
-    return bool(np.any(together & (np.diff(centres) < limit)))
+def _has_object(found: Segmentation, run: np.ndarray, noise: float) -> bool:
+    """Whether a class, too small for `_is_noise` to see, is compact and no chance patch."""
+    areas, centres = found.areas[run], found.centres[run]
+    offsets = np.abs(centres - centres[areas.argmax()])
+    clear = offsets > noise * np.maximum(0.3, 6 / np.sqrt(areas))
+    small = (found.labels == label for label in run[clear & (areas < _SMALL * areas.sum())])
+    return any(blur(pixels, 1.5, hollow=True)[pixels].mean() > 0.3 for pixels in small)
 
 
-def joined(found: Segmentation, reference: np.ndarray) -> Segmentation:
-    """Renumber each class as the nearest of the `reference`. One that is absent has no centre."""
-    joins = np.equal.outer(np.arange(len(reference)), _nearest(found.centres, reference))
-    with np.errstate(invalid="ignore"):
-        centres = joins @ (found.areas * found.centres) / (joins @ found.areas)
-    memberships = np.tensordot(joins.astype(np.float32), found.memberships, 1)
-    labels = np.where(found.labels < 0, found.labels, likeliest(memberships))
+def _is_noise(grey: np.ndarray, region: np.ndarray) -> bool:
+    """Whether neighbours say nothing of a pixel's side of the median. Impulses cannot sway that."""
+    values = grey[region]
+    sides, signs = np.zeros(grey.shape, np.float32), np.sign(values - np.median(values))
+    sides[region] = signs - signs.mean()
+    shared, own = np.vdot(sides, blur(sides, 1.5, hollow=True)), np.vdot(sides, sides)
+    # By chance, this correlation has a deviation of about 0.26 / √pixels.
+    return bool(shared < own * max(1.3 / np.sqrt(values.size), _FAINTEST))
+
+
+class Anchors:
+    """The centres of a stack's pages that have every class, looking ahead when it must.
+
+    Parameters
+    ----------
+    path
+        The stack's file.
+    centres_of
+        Segments a page, and returns its centres if it has every class.
+    """
+
+    def __init__(self, path: Path, centres_of: Callable[[Page], np.ndarray | None]) -> None:
+        self._ahead, self._centres_of = enumerate(pages_with_channels(path)), centres_of
+        self._known: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
+
+    def add(self, index: int, channel: int, centres: np.ndarray) -> None:
+        """Note the centres of a page that has every class."""
+        self._known[channel][index] = centres
+
+    def expected(self, index: int, channel: int) -> np.ndarray | None:
+        """A page's centres, interpolated between those of its channel, if that has any."""
+        known = self._known[channel]
+        if max(known, default=0) <= index:
+            for later, (page, its_channel) in self._ahead:
+                if later > index and (centres := self._centres_of(page)) is not None:
+                    self.add(later, its_channel, centres)
+                    if its_channel == channel:
+                        break
+        pages = sorted(known)
+        courses = np.transpose([known[page] for page in pages])
+        return np.array([np.interp(index, pages, each) for each in courses]) if known else None
+
+
+def renumbered(found: Segmentation, groups: Groups, expected: np.ndarray) -> Segmentation:
+    """Match the groups one to one to the `expected` centres. A class that is absent has none."""
+    from scipy.optimize import linear_sum_assignment
+
+    areas, centres = found.areas, np.full(len(expected), np.nan)
+    means = [np.average(found.centres[group], weights=areas[group]) for group in groups]
+    _, numbers = linear_sum_assignment(np.subtract.outer(means, expected) ** 2)
+    centres[numbers], memberships = means, np.zeros_like(found.memberships)
+    for number, group in zip(numbers, groups, strict=True):
+        memberships[number] = found.memberships[group].sum(axis=0)
+    known = found.labels >= 0
+    np.divide(memberships, memberships.sum(axis=0), out=memberships, where=known)
+    labels = np.where(known, likeliest(memberships), found.labels)
     return replace(found, labels=labels, centres=centres, memberships=memberships)
-
-
-def _split(values: np.ndarray, n_classes: int) -> np.ndarray:
-    low, span = values.min(), np.ptp(values)
-    return low + span * otsu_centres((values - low) / span, n_classes, power=0.5)
-
-
-def _nearest(centres: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    return np.abs(np.subtract.outer(centres, reference)).argmin(axis=1)
-
-
-def _finite(values: np.ndarray) -> np.ndarray:
-    return values[np.isfinite(values)]

@@ -61,6 +61,8 @@ def narrowest(image: np.ndarray) -> tuple[np.ndarray, int]:
 
     A vector instruction compares eight times as many 8-bit levels as float64 values.
     """
+    if image.ndim != 2:
+        raise InputError(f"the image must have two dimensions, got shape {image.shape}")
     if image.dtype == np.float32:
         return image, 1
     image, levels = frozen(image, np.float64), np.empty(image.shape, np.uint8)

@@ -52,7 +52,7 @@ def rank_mean(
     """
     height, width = padded.shape
     offsets = (np.arange(size)[:, None] * width + np.arange(size)).ravel()
-    means, network = np.empty(padded.shape), _selection_network(size**2, ranks)
+    means, network = np.empty(padded.shape), _selection_network(int(size) ** 2, ranks)
     _sort_runs(
         padded.ravel(), offsets, network, ranks.start, ranks.stop, from_centre, scale, means.ravel()
     )
