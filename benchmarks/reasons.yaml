@@ -6,8 +6,8 @@ filter/auto: >
   choose for speed.
 (restorer|classifier|filter)/(auto|network): >
   Nearly all the time is ONNX Runtime's `run` of the network's convolutions, which no change to the
-  code around it can shorten. The peer has no network, and this smooth photograph is its easiest
-  case; the [leaderboard](../results/set12/leaderboard/report.md) shows what the network gains on
+  code around it can shorten. The peer has no network, and this smooth photograph needs
+  none; the [leaderboard](../results/set12/leaderboard/report.md) shows what the network gains on
   others. `fast` and `interpolate` are the methods to choose for speed.
 (restorer|classifier)/fast: >
   The peer applies one fixed rule. `fast` first works out the kind and density of the noise and
@@ -15,10 +15,13 @@ filter/auto: >
   the fixed cost of those estimates is most of the time.
 filter/interpolate: >
   The peer visits each hole once, and `_relax` visits it in fifteen sweeps, for a better result. On
-  a small image, setting up the arrays takes about as long again.
+  a large image each sweep goes through main memory; on a small one, setting up costs as much again.
 classifier/knn: >
   The search is SciPy's own `query`, as in the peer. We gain only by asking about equal samples
   once, and a small image has few of them. We also pay for scikit-learn's checks of the input.
+classifier/mlp: >
+  Most of the time is BLAS and `tanh` in the paper's Levenberg-Marquardt steps, each of which builds
+  a Gram matrix. The peer's L-BFGS needs only gradients.
 classifier/svm: >
   On a small table, the solver's few dozen steps and scikit-learn's checks cost NumPy's overhead
   per call and little arithmetic.
@@ -33,13 +36,13 @@ features/hist_(energy|entropy): >
   The time is in vectorised logarithms and exponentials, to float64's precision. The peer's are in
   float32, with twice the values to a vector and half the terms to a series.
 (features|filter)/(mean|energy|norm|variance|std|hist_mean|hist_std|gaussian|min|max|midpoint|harmonic|wiener|mmse): >
-  One vectorised pass over the image does all the work (two for `wiener` and `mmse`), at a small
+  One vectorised pass over the image does all the work (two where the noise is estimated), at a small
   multiple of the time of a copy. The peer is also vectorised, mostly in float32, so that little is
   left to gain. At 64, checking the arguments and entering the loop take about half of the call.
 classifier/median_threshold: >
   The counting is vectorised over 8-bit levels, as the peer's median is. At 64, the calls that
   convert, pad and crop the image take most of the time.
 segmenter/auto: >
-  About half the time is `_descend`, which solves a total-variation problem for every class where the peer solves
-  one in all. It is vectorised and makes one pass through memory for each iteration. That work is why it gets
-  fewer pixels wrong; `tv_otsu` is the peer as a method of ours.
+  About half the time is `_descend`, which solves a total-variation problem for every class where
+  the peer solves one in all. It is vectorised and makes one pass through memory for each iteration.
+  That work is why it gets fewer pixels wrong; `tv_otsu` is the peer as a method of ours.

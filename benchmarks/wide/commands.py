@@ -15,17 +15,8 @@ from PIL import Image
 
 import grainlab
 from wide import ONE_THREAD
-from wide.jobs import N_CLASSES, levels, scene
+from wide.jobs import N_CLASSES, levels, methods, scene
 
-DEFAULTS = {
-    "restorer": "auto",
-    "classifier": "tasom",
-    "features": "median",
-    "filter": "median",
-    "segmenter": "auto",
-}
-COMMAND_SIDE = 256
-SWEEP_CAP_S = 1.0
 _STAGES = {
     "restorer": ("detect_s", "filter_s"),
     "classifier": ("fit_s", "detect_s"),
@@ -43,9 +34,9 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def sweep(self, group: str, names: list[str], side: int) -> dict:
-        """One `grainlab run` over the methods, and the time of each one's own stages."""
-        cases = {name: self._settings(group, name, side) for name in names}
+    def sweep(self, group: str, side: int) -> dict:
+        """One `grainlab run` over a group's methods, and the time of each one's own stages."""
+        cases = {name: self._settings(group, name, side) for name in methods(group)}
         (self.path / "sweep.yaml").write_text(yaml.safe_dump({"grid": {"method": cases}}))
         table = self.path / "out/sweep/trials.csv"
         table.unlink(missing_ok=True)

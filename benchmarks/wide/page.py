@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from wide import commands, library
+from wide import library
 from wide.jobs import DENSITY, N_CLASSES, SIDES, SIGMA, methods
 from wide.library import GOAL, falls_short, fastest_peer, has_peer
 
@@ -44,7 +44,6 @@ def draw(rows: dict[str, dict]) -> str:
             sigma=SIGMA,
             n_classes=N_CLASSES,
             timing=library,
-            commands=commands,
         )
     )
 

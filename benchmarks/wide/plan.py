@@ -13,7 +13,7 @@ import psutil
 from harness import isolated
 
 from wide import library
-from wide.commands import COMMAND_SIDE, DEFAULTS, SWEEP_CAP_S, Folder
+from wide.commands import Folder
 from wide.jobs import SIDES, methods
 
 _LIBRARIES = ("numpy", "scipy", "numba", "opencv-", "scikit-", "minisom", "onnxruntime")
@@ -29,13 +29,6 @@ def steps(
         smaller = rows.get(f"library/{group}/{name}/{side // 4}", {})
         return library.measure(group, name, side, smaller, stretch)
 
-    def in_sweep(group: str, side: int) -> dict:
-        def affordable(name: str) -> bool:
-            seconds = rows.get(f"library/{group}/{name}/{side}", {}).get("s", 0)
-            return name == DEFAULTS[group] or (side < 4096 and seconds <= SWEEP_CAP_S)
-
-        return folder.sweep(group, list(filter(affordable, methods(group))), side)
-
     sizes = [(group, side) for group, sides in SIDES.items() for side in sides]
     cases = [(group, name, side) for group, side in sizes for name in methods(group)]
     for group, name, side in cases:
@@ -44,10 +37,9 @@ def steps(
         measure = partial(isolated, partial(_comparisons, file.stem), "spawn")
         yield f"targets/{file.stem.removeprefix('bench_')}", measure
     for group, side in sizes:
-        yield f"sweep/{group}/{side}", partial(in_sweep, group, side)
+        yield f"sweep/{group}/{side}", partial(folder.sweep, group, side)
     for group, name, side in cases:
-        if side == COMMAND_SIDE or name == DEFAULTS[group]:
-            yield f"command/{group}/{name}/{side}", partial(folder.command, group, name, side)
+        yield f"command/{group}/{name}/{side}", partial(folder.command, group, name, side)
 
 
 def _comparisons(module: str) -> dict:
