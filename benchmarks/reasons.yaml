@@ -45,4 +45,4 @@ classifier/median_threshold: >
 segmenter/auto: >
   About half the time is `_descend`, which solves a total-variation problem for every class where
   the peer solves one in all. It is vectorised and makes one pass through memory for each iteration.
-  That work is why it gets fewer pixels wrong; `tv_otsu` is the peer as a method of ours.
+  The peer also stops early; run for all its 200 passes, it is `tv_otsu`.

@@ -101,7 +101,7 @@ def test_frfcm_matches_its_steps():
 
 
 def test_tv_otsu_matches_scikit_image():
-    smooth = denoise_tv_chambolle(NOISY, weight=1.5 * estimate_sigma(NOISY), eps=1e-6)
+    smooth = denoise_tv_chambolle(NOISY, weight=1.5 * estimate_sigma(NOISY), eps=0)
     expected = np.digitize(smooth, threshold_multiotsu(smooth, 3))
     assert np.mean(segmentation.tv_otsu(NOISY, 3).labels == expected) > 0.995
 

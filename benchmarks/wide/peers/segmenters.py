@@ -40,9 +40,9 @@ def _frfcm(image: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     return ndimage.median_filter(memberships, (1, 3, 3)), centres
 
 
-def _tv_otsu(image: np.ndarray) -> np.ndarray:
+def _tv_otsu(tolerance: float, image: np.ndarray) -> np.ndarray:
     image = image.astype(np.float32)
-    smooth = denoise_tv_chambolle(image, weight=1.5 * estimate_sigma(image), eps=1e-6)
+    smooth = denoise_tv_chambolle(image, weight=1.5 * estimate_sigma(image), eps=tolerance)
     return np.digitize(smooth, threshold_multiotsu(smooth, N_CLASSES))
 
 
@@ -50,8 +50,10 @@ SEGMENTERS = {
     name: [Peer("NumPy", partial(_labels, PLAIN[name]))]
     for name in ("fcm", "ssfcm", "ssfcm_s", "kssfcm_s", *_TRANSCRIBED)
 } | {
-    "auto": [Peer("scikit-image, total variation and Otsu", _tv_otsu, "other")],
+    "auto": [
+        Peer("scikit-image, total variation to 1e-6 and Otsu", partial(_tv_otsu, 1e-6), "other")
+    ],
     "frfcm": [Peer("scikit-image and NumPy", partial(_labels, _frfcm))],
-    "tv_otsu": [Peer("scikit-image", _tv_otsu, "own")],
+    "tv_otsu": [Peer("scikit-image", partial(_tv_otsu, 0), "own")],
 }
 SEGMENTERS["fcm"].append(Peer("scikit-fuzzy", partial(_labels, _scikit_fuzzy)))

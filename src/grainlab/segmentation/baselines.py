@@ -66,9 +66,9 @@ def tv_otsu(
         weight = strength * estimate_sigma(scene.grey)
     smooth = scene.grey
     if weight > 1e-6:
-        # The default tolerance can stop within a few passes under heavy noise, and so make
-        # several times the errors.
-        smooth = denoise_tv_chambolle(smooth, weight=weight, eps=1e-6, max_num_iter=200)
+        # The energy rises and falls, so any tolerance can stop it by chance within a few passes.
+        # Under heavy noise that makes several times the errors.
+        smooth = denoise_tv_chambolle(smooth, weight=weight, eps=0, max_num_iter=200)
     centres = otsu_centres(smooth[scene.known], n_classes)
     labels = np.digitize(smooth, (centres[1:] + centres[:-1]) / 2)
     return scene.result(np.equal.outer(range(n_classes), labels).astype("f4"), centres, 1, True)
