@@ -1,6 +1,5 @@
 """Filters that average a window. Where a zero leaves a formula undefined, its limit is used."""
 
-import functools
 from typing import Annotated
 
 import numpy as np
@@ -9,7 +8,7 @@ from grainlab.checks import Number, Positive, Rule, Window, checked
 from grainlab.windows.arithmetic import exp, greater, log
 from grainlab.windows.compiled import step
 from grainlab.windows.formula import Formula
-from grainlab.windows.statistics import window_mean
+from grainlab.windows.statistics import gaussian_weights, window_mean
 
 # Higher powers of a dark 16-bit pixel would overflow.
 Order = Annotated[Number, Rule("a number from -50 to 50", lambda order: -50 <= order <= 50)]
@@ -26,13 +25,7 @@ def gaussian(
     image: np.ndarray, mask: np.ndarray, *, size: Window = 3, sigma: Positive = 1.0
 ) -> np.ndarray:
     """Average the window with Gaussian weights; `sigma` is in pixels."""
-    return window_mean(image, size, mask, weights=_bell(size, sigma))
-
-
-@functools.lru_cache(maxsize=8)
-def _bell(size: int, sigma: float) -> np.ndarray:
-    weights = np.exp(-0.5 * np.square((np.arange(size) - size // 2) / sigma))
-    return np.tile(weights / weights.sum(), (2, 1))
+    return window_mean(image, size, mask, weights=gaussian_weights(size, sigma))
 
 
 @checked
