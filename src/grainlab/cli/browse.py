@@ -27,6 +27,9 @@ def list_all(out: Out = None) -> None:
 
 
 def ui(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[EXPERIMENT|SWEEP ...]", show_default=False)
+    ] = None,
     out: Out = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Port.  [default: 5000, or a free one]")
@@ -34,20 +37,26 @@ def ui(
 ) -> None:
     """Serve MLflow's web interface on these results.
 
-    Only this machine can reach it.
+    It prints links to the latest sweeps, or to those that you name. Only this machine can reach it.
     """
     from grainlab.lab.request import DEFAULT_OUT
-    from grainlab.lab.tracking.ui import links, serve
+    from grainlab.lab.tracking.server import serve
+    from grainlab.lab.tracking.ui import dashboard
 
-    root = out or DEFAULT_OUT
-    paths = links(root)
     # A closed terminal or a `kill` stops the server as Ctrl-C does.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(ending, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), serve(root, port) as (address, server):
-        for name, views in paths.items():
-            lines = (f"  {view + ':':<7} {address}{path}" for view, path in views.items())
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        dashboard(out or DEFAULT_OUT, names or ()) as shown,
+        serve(shown.root, port) as (address, server),
+    ):
+        for name, views in shown.links.items():
+            lines = (f"  {view + ':':<7} {address}/{path}" for view, path in views.items())
             print(name, *lines, sep="\n", flush=True)
+        if not shown.links:
+            print(f"None of these runs is in MLflow; were they deleted? {address}", flush=True)
+        shown.finish()
         if server:
-            typer.echo("Press Ctrl-C to stop.", err=True)
+            typer.echo("MLflow has every trial. Press Ctrl-C to stop.", err=True)
             raise typer.Exit(server.wait())

@@ -1,8 +1,11 @@
 """The commands that run experiments and searches, and redraw their reports."""
 
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,17 +20,41 @@ Out = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Worker processes.  [default: all cores]")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how much work remains.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Only say what would be computed, and why.")
+]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Recompute stored trials.")]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Fail a trial that runs for longer.")
+]
+Cfg = Annotated[
+    Literal["job"] | None,
+    typer.Option("--cfg", "-c", help="Only print the first trial's config, as Hydra does."),
+]
+# Every run is a multirun here, and every config is shown resolved.
+HydraFlag = Annotated[bool, typer.Option("--multirun", "-m", "--resolve", hidden=True)]
 NoPictures = Annotated[
     bool, typer.Option("--no-pictures", help="Keep the images themselves out of the report.")
 ]
 
 
+def dashboard_command(request: "Request", *names: str) -> str:
+    """The command that shows some of a request's runs in MLflow."""
+    from grainlab.lab.request import DEFAULT_OUT
+
+    out = ["--out", str(request.root)] * (request.root != DEFAULT_OUT)
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["grainlab", "ui", *names, *out])
+
+
 def _run_each(planned: list["Planned"], request: "Request") -> bool:
     from grainlab.lab.commands import execute
 
-    return all([_show(report) for report in execute(planned, request)])  # noqa: C419
+    complete = True
+    for report in execute(planned, request):
+        complete &= _show(report)
+        print(f"Dashboard: {dashboard_command(request, report.sweep[:8])}", flush=True)
+    return complete
 
 
 def _reproduce(planned: list["Planned"], request: "Request") -> bool:
@@ -36,6 +63,7 @@ def _reproduce(planned: list["Planned"], request: "Request") -> bool:
 
     outcomes, reused = reproduce(planned, request)
     print(reproduction.screen(outcomes, reused))
+    print(f"Dashboard: {dashboard_command(request)}")
     return reproduction.is_success(outcomes)
 
 
@@ -53,19 +81,26 @@ def _command(
         ] = None,
         out: Out = None,
         jobs: Jobs = None,
+        timeout: Timeout = None,
         dry_run: DryRun = False,
         fresh: Fresh = False,
         no_pictures: NoPictures = False,
+        cfg: Cfg = None,
+        hydra_flag: HydraFlag = False,
     ) -> None:
+        import yaml
+
         from grainlab.lab import commands
         from grainlab.lab.request import Request, split_arguments
 
         names, overrides = split_arguments(arguments or [])
-        request = Request(
-            overrides, out=out, jobs=jobs, fresh=fresh, pictures=not no_pictures, progress=True
-        )
+        options: dict[str, Any] = {"out": out, "jobs": jobs, "timeout": timeout, "fresh": fresh}
+        request = Request(overrides, **options, pictures=not no_pictures, progress=True)
         planned = getattr(commands, planner)(names, request)
-        if dry_run:
+        if cfg:
+            configs = (each.first_config() for each in planned)
+            print(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True), end="")
+        elif dry_run:
             print("\n".join(commands.describe(planned, request)))
         elif not carry_out(planned, request):
             raise typer.Exit(1)
@@ -138,5 +173,5 @@ def _show(report: "Report") -> bool:
             f"{failed} of {len(report.trials)} trials failed; the report gives the causes.",
             err=True,
         )
-    print(f"Report: {report.folder / 'report.md'}", flush=True)
+    print(f"Report: {report.folder / 'report.md'}, or report.html beside it", flush=True)
     return report.complete

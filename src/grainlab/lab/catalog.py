@@ -1,14 +1,6 @@
 """Where configs and experiments are found: the user's folder first, then the built-in ones."""
 
-import copy
-import functools
-import io
 from pathlib import Path
-from typing import Any
-
-import yaml
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from grainlab.checks import InputError, unknown
 
@@ -49,25 +41,6 @@ def find(kind: str, folder: str, name: str) -> Path:
     if name not in known:
         raise unknown(kind, name, known)
     return known[name]
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML file's mapping, with interpolations left as they are."""
-    try:
-        content = _parse(path.read_bytes())
-    except (yaml.YAMLError, OmegaConfBaseException, OSError) as error:
-        cause = " ".join(str(error).replace('in "<file>", ', "at ").split())
-        raise InputError(f"{path}: {cause}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold keys and values, not a list")
-    return copy.deepcopy(content)
-
-
-@functools.lru_cache(256)
-def _parse(content: bytes) -> Any:
-    """Cached, because OmegaConf is slow and one command reads the same file many times."""
-    # Given bytes, the parser takes the encoding from a byte-order mark.
-    return OmegaConf.to_container(OmegaConf.load(io.BytesIO(content)))
 
 
 def describe(path: Path) -> str:

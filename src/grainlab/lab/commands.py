@@ -1,6 +1,6 @@
 """Experiments and searches by name, for the command line and for Python."""
 
-import contextlib
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,15 +11,18 @@ import pandas as pd
 from grainlab.checks import InputError
 from grainlab.lab import catalog, committed
 from grainlab.lab.committed import Tolerance
+from grainlab.lab.config import Config
 from grainlab.lab.experiment import Experiment, read_experiment
 from grainlab.lab.request import DEFAULT_OUT, Request, split_arguments
 from grainlab.lab.session import Session, holding, open_session
-from grainlab.lab.store import Store
+from grainlab.lab.store import open_store
 from grainlab.lab.sweep import PlannedSweep, check_views, presentation_for
-from grainlab.lab.tracking.client import ARTIFACTS
+from grainlab.lab.tracking.database import ARTIFACTS
+from grainlab.lab.yaml_files import read_yaml
 from grainlab.report.index import SCRATCH, write_index
+from grainlab.report.ownership import claim, refuse_links
 from grainlab.report.page import Report, write_report
-from grainlab.report.record import read_record, read_trials
+from grainlab.report.record import read_trials
 
 Argument = str | os.PathLike[str]
 
@@ -32,6 +35,9 @@ class Planned(Protocol):
 
     def describe(self, session: Session) -> str:
         """What a run would compute."""
+
+    def first_config(self) -> Config:
+        """The first trial's config, as a report shows it."""
 
     def run(self, session: Session) -> Report:
         """Compute the missing trials and write the report."""
@@ -62,7 +68,7 @@ def plan_reproduction(names: Sequence[str], request: Request) -> list[Planned]:
         raise InputError(f"reproduce takes no experiment; use `grainlab run {names[0]}`")
 
     def marked(folder: str) -> list[str]:
-        files = {name: catalog.read_yaml(path) for name, path in catalog.entries(folder).items()}
+        files = {name: read_yaml(path) for name, path in catalog.entries(folder).items()}
         chosen = [name for name, content in files.items() if content.get("reproduce")]
         # Readings go first: they share trained models with the experiments that they repeat.
         return sorted(chosen, key=lambda name: "claims_from" not in files[name])
@@ -73,7 +79,7 @@ def plan_reproduction(names: Sequence[str], request: Request) -> list[Planned]:
 
 def describe(planned: Sequence[Planned], request: Request) -> list[str]:
     """What `execute` would compute."""
-    with open_session(request, dry_run=True) as session:
+    with open_session(request, [each.name for each in planned], dry_run=True) as session:
         return [each.describe(session) for each in planned]
 
 
@@ -83,7 +89,7 @@ def execute(planned: Sequence[Planned], request: Request) -> Iterator[Report]:
     for name in names:
         if names.count(name) > 1 or name in (SCRATCH, ARTIFACTS):
             raise InputError(f"the results folder {name!r} is taken; rename the experiment")
-    with open_session(request) as session:
+    with open_session(request, names) as session:
         for each in planned:
             yield each.run(session)
 
@@ -104,15 +110,17 @@ def redraw(name: str, out: Path | None) -> Report:
     if not records:
         raise InputError(f"{root} has no results of {name!r}; make them with `grainlab run`")
     folder = records[0].parent
-    with holding(root), contextlib.closing(Store(root, create=False)) as store:
-        record = read_record(folder)
+    refuse_links(root, str(folder.relative_to(root)))
+    with holding(root), open_store(root, write=False) as store:
+        record = claim(folder)
         assert record is not None
         trials = read_trials(folder, record)
         if stem != name or name in catalog.entries("experiments"):
             experiment = read_experiment(catalog.find("experiment", "experiments", name))
             record.presentation = presentation_for(experiment, record.layout)
             check_views(record.presentation, record.layout, list(trials.columns), lenient=True)
-        report = write_report(folder, record, trials, store.pictures)
+        pictures = functools.partial(store.pictures_in, record.sweep)
+        report = write_report(folder, record, trials, pictures)
         write_index(folder.parent)
         return report
 
@@ -133,9 +141,9 @@ def run(*arguments: Argument, **options: Any) -> pd.DataFrame:
     *arguments
         Names or files of experiments, and overrides such as ``"noise.density=0.2,0.4"``.
     **options
-        `out` (the results folder), `jobs` (worker processes; all cores by default), `fresh`
-        (recompute stored trials), `pictures` (draw montages; true by default) and `progress`
-        (show a progress bar).
+        `out` (the results folder), `jobs` (worker processes; all cores by default), `timeout`
+        (seconds after which a trial fails), `fresh` (recompute stored trials), `pictures` (draw
+        montages; true by default) and `progress` (show a progress bar).
 
     Returns
     -------

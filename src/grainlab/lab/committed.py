@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import NonNegativeFloat
 
 from grainlab.lab import catalog
+from grainlab.lab.yaml_files import read_yaml
 from grainlab.report import statistics as st
 from grainlab.report import text
 from grainlab.report.findings import VERBS
@@ -42,7 +43,7 @@ def report_folder(name: str) -> Path | None:
     source = catalog.BUILT_IN / kind / f"{name.removeprefix('search-')}.yaml"
     folder = catalog.BUILT_IN / "results" / name
     exists = (folder / "trials.csv").is_file() and source.is_file()
-    return folder if exists and catalog.read_yaml(source).get("reproduce") else None
+    return folder if exists and read_yaml(source).get("reproduce") else None
 
 
 def is_in(folder: Path) -> bool:

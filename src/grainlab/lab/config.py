@@ -6,11 +6,12 @@ copies. Any other option goes through Hydra in full.
 """
 
 import codecs
+import copy
 import functools
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -22,7 +23,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from grainlab.checks import InputError, unknown
-from grainlab.lab import catalog
+from grainlab.lab import catalog, interpolation
+from grainlab.lab.yaml_files import read_yaml
 
 Config = dict[str, Any]
 Settings = Mapping[str, Any]
@@ -33,11 +35,17 @@ _COMBINABLE = "features"
 
 @dataclass(frozen=True)
 class Resolved:
-    """A config, the option behind each of its groups, and the settings it has no key for."""
+    """A config, the option behind each of its groups, and the settings it has no key for.
+
+    `shown` is the config as results may show it. `added` are the ``+`` settings that made a new
+    key to which no interpolation refers.
+    """
 
     config: Config
+    shown: Config
     options: dict[str, str]
     unused: list[str]
+    added: list[str]
 
 
 def bare(key: str) -> str:
@@ -69,22 +77,43 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(sorted({str(part) for part in parts}))
 
 
+def _child(node: Any, part: str) -> Any:
+    """The key or index that a part of a setting's name has in a node, or None."""
+    if isinstance(node, list):
+        return int(part) if part.isdecimal() and int(part) < len(node) else None
+    return part if isinstance(node, dict) and part in node else None
+
+
+def along(config: Config, key: str) -> list[Any]:
+    """The nodes from the top of a config down to a setting, as far as they exist."""
+    nodes: list[Any] = [config]
+    for part in bare(key).split("."):
+        if (child := _child(nodes[-1], part)) is None:
+            break
+        nodes.append(nodes[-1][child])
+    return nodes
+
+
+def has(config: Config, key: str) -> bool:
+    """Whether a config has a setting."""
+    return len(along(config, key)) == key.count(".") + 2
+
+
 def assign(config: Config, key: str, value: Any) -> bool:
     """Apply one override in place, and say whether the config had a place for it."""
-    *parents, leaf = bare(key).split(".")
     node: Any = config
-    for part in parents:
-        if not isinstance(node, dict):
+    for part in bare(key).split("."):
+        if key.startswith("+") and isinstance(node, dict):
+            node.setdefault(part, {})
+        if (child := _child(node, part)) is None:
             return False
-        node = node.setdefault(part, {}) if key.startswith("+") else node.get(part)
-    if not isinstance(node, dict) or not (leaf in node or key.startswith("+")):
-        return False
+        parent, node = node, node[child]
     if key.startswith("~"):
-        del node[leaf]
-    elif isinstance(value, dict) and isinstance(node.get(leaf), dict):
-        node[leaf] |= value
+        del parent[child]
+    elif isinstance(value, dict) and isinstance(node, dict):
+        node |= copy.deepcopy(value)
     else:
-        node[leaf] = value
+        parent[child] = copy.deepcopy(value)
     return True
 
 
@@ -109,13 +138,15 @@ class Composer:
         self._composed = functools.lru_cache(1024)(self._compose)
         self._interpolated = functools.lru_cache(1024)(self._interpolate)
         self._defaults = functools.cache(self._task_defaults)
+        self._now = datetime.now()
+        self.secrets: dict[str, str] = {}  # see `interpolation.secrets`
 
     def choose_task(self, keys: Iterable[str]) -> str:
         """The task that has the most of these settings; denoising wins a tie."""
         tops = set(map(top, keys))
 
         def known(task: str) -> tuple[int, bool]:
-            own = {*catalog.read_yaml(self.files["task"][task]), *self._defaults(task)}
+            own = {*read_yaml(self.files["task"][task]), *self._defaults(task)}
             return len(tops & own), task == "denoise"
 
         return max(self.files["task"], key=known)
@@ -147,10 +178,10 @@ class Composer:
             for key, value in sorted(settings.items())
             if bare(key) in self.files
         )
-        _, options, mentioned = self._composed(task, choices)
+        composed, options, mentioned = self._composed(task, choices)
         values = {key: value for key, value in settings.items() if bare(key) not in self.files}
         for value in values.values():
-            mentioned = mentioned | _interpolated_words(str(value))
+            mentioned = mentioned | interpolation.words(str(value))
         # Only values that take part in an interpolation need OmegaConf.
         early = {
             key: value
@@ -158,9 +189,19 @@ class Composer:
             if "${" in str(value) or not mentioned.isdisjoint(bare(key).split("."))
         }
         text, unused = self._interpolated(task, choices, json.dumps(early))
-        config = json.loads(text)
-        late = [k for k, v in values.items() if k not in early and not assign(config, k, v)]
-        return Resolved(config, dict(options), unused + late)
+        config, shown = json.loads(text)
+        late = {key: value for key, value in values.items() if key not in early}
+        unused = unused + [key for key, value in late.items() if not assign(config, key, value)]
+        for key, value in late.items() if shown else ():
+            assign(shown, key, value)
+        added = [
+            key
+            for key in settings
+            if key.startswith("+")
+            and mentioned.isdisjoint(bare(key).split("."))
+            and (bare(key) in self.files or not has(json.loads(composed), key))
+        ]
+        return Resolved(config, shown or config, dict(options), unused, added)
 
     def _run_hydra(self, name: str, overrides: tuple[str, ...] = ()) -> tuple[Config, Config]:
         try:
@@ -172,14 +213,14 @@ class Composer:
 
     def _task_defaults(self, task: str) -> dict[str, tuple[str, ...]]:
         self.check_option("task", task)
-        listed = catalog.read_yaml(self.files["task"][task]).get("defaults", [])
+        listed = read_yaml(self.files["task"][task]).get("defaults", [])
         pairs = [pair for entry in listed if isinstance(entry, dict) for pair in entry.items()]
         return {group.lstrip("/"): _names(value) for group, value in pairs}
 
     def _local_option(self, group: str, name: str) -> Config | None:
         """An option's content, or None if it may reach outside its group."""
         path = self.files[group][name]
-        content, raw = catalog.read_yaml(path), path.read_bytes()
+        content, raw = read_yaml(path), path.read_bytes()
         if b"@package" in raw:
             if raw.startswith(codecs.BOM_UTF8):
                 raise InputError(f"{path}: a byte-order mark hides its @package line from Hydra")
@@ -211,21 +252,11 @@ class Composer:
             config, picked = self._hydra(f"task/{task}", overrides)
             options |= {g: picked[g] for g in options if picked.get(g) in list(self.files[g])}
         text = json.dumps(config)
-        return text, options, _interpolated_words(text)
+        return text, options, interpolation.words(text)
 
     def _interpolate(self, task: str, choices: Choices, values: str) -> tuple[str, list[str]]:
         config = json.loads(self._composed(task, choices)[0])
         unused = [k for k, value in json.loads(values).items() if not assign(config, k, value)]
-        try:
-            config = OmegaConf.to_container(
-                OmegaConf.create(config), resolve=True, throw_on_missing=True
-            )
-        except OmegaConfBaseException as error:
-            raise InputError(" ".join(str(error).split())) from error
-        return json.dumps(config), unused
-
-
-def _interpolated_words(text: str) -> frozenset[str]:
-    """The words of every string that holds an interpolation, or a value still to be given."""
-    strings = re.findall(r'\$\{[^"]*|"\w+": "\?\?\?"', text)
-    return frozenset(word for string in strings for word in re.findall(r"\w+", string))
+        resolved = interpolation.resolve(config, self._now)
+        self.secrets |= interpolation.secrets(config)
+        return json.dumps([resolved, interpolation.without_secrets(config, resolved)]), unused

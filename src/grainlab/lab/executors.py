@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from joblib import cpu_count
+
 from grainlab.checks import InputError, Positive
 from grainlab.lab import isolation, sources
 from grainlab.lab.worker import Job, Result
@@ -23,11 +25,12 @@ class Pool(NamedTuple):
 
 
 @contextlib.contextmanager
-def local(command: str, jobs: int, emit: Emit) -> Iterator[Pool]:
-    """`jobs` processes on this machine."""
-    threads = ThreadPoolExecutor(jobs)
+def local(command: str, jobs: int | None, emit: Emit) -> Iterator[Pool]:
+    """`jobs` processes on this machine, or one for each core."""
+    width = jobs or cpu_count()
+    threads = ThreadPoolExecutor(width)
     try:
-        yield Pool(lambda job: threads.submit(isolation.run_isolated, job, emit), lambda: jobs)
+        yield Pool(lambda job: threads.submit(isolation.run_isolated, job, emit), lambda: width)
     finally:
         isolation.stop(command)
         threads.shutdown(cancel_futures=True)
@@ -35,7 +38,7 @@ def local(command: str, jobs: int, emit: Emit) -> Iterator[Pool]:
 
 @contextlib.contextmanager
 def dask(
-    command: str, jobs: int, emit: Emit, *, address: Any = None, timeout: Positive = 10
+    command: str, jobs: int | None, emit: Emit, *, address: Any = None, timeout: Positive = 10
 ) -> Iterator[Pool]:
     """The Dask cluster whose scheduler is at `address`."""
     _require("distributed")
@@ -61,13 +64,14 @@ def dask(
 
 
 @contextlib.contextmanager
-def slurm(command: str, jobs: int, emit: Emit, **options: Any) -> Iterator[Pool]:
-    """`jobs` new SLURM jobs, made with `options` for ``dask_jobqueue.SLURMCluster``."""
+def slurm(command: str, jobs: int | None, emit: Emit, **options: Any) -> Iterator[Pool]:
+    """`jobs` new SLURM jobs, or one, made with `options` for ``dask_jobqueue.SLURMCluster``."""
     _require("dask_jobqueue")
     from dask_jobqueue import SLURMCluster
 
     with SLURMCluster(**options) as cluster:
-        cluster.scale(jobs=jobs)
+        # Unlike `scale`, this replaces the jobs that reach their wall time.
+        cluster.adapt(minimum_jobs=jobs or 1, maximum_jobs=jobs or 1)
         with dask(command, jobs, emit, address=cluster) as pool:
             yield pool
 

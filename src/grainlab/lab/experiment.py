@@ -1,6 +1,7 @@
 """Experiment files: a grid, and what its report shows."""
 
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,8 +11,9 @@ from grainlab.checks import InputError, unknown
 from grainlab.lab import catalog
 from grainlab.lab.committed import Tolerance
 from grainlab.lab.config import option_label
-from grainlab.lab.grid import Grid, as_axes
+from grainlab.lab.grid import Grid, as_axes, as_label
 from grainlab.lab.overrides import Options
+from grainlab.lab.yaml_files import read_yaml
 from grainlab.report.spec import READING, SOURCE, Keys, Presentation, Strict, Where
 
 Model = TypeVar("Model", bound=Strict)
@@ -58,7 +60,8 @@ class Experiment(Presentation):
 
     def _refuse_clashes(self, overrides: dict[str, list[Any]]) -> None:
         """Refuse to override what a reading sets: it would drop out, or equal the default."""
-        chosen = set(map(str, overrides.get(READING, self.readings)))
+        asked = overrides.get(READING, self.readings)
+        chosen = {as_label(READING, name, self.readings) for name in asked}
         for name, settings in self.readings.items():
             clashes = [key for key in settings if key in overrides]
             if name in chosen and clashes:
@@ -109,24 +112,36 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _read_alone(path: Path) -> Experiment:
-    content = catalog.read_yaml(path)
+    content = read_yaml(path)
     for section in (content.get("tables"), content.get("figures")):
         for item in section if isinstance(section, list) else ():
             if isinstance(item, dict) and isinstance(item.get("printed"), str):
                 item["printed"] = read_printed(item["printed"])
     experiment = validated(Experiment, content, path)
-    for view in experiment.views():
-        for key, values in view.conditions():
-            # As rows spell them.
-            if key == "features":
-                values[:] = map(option_label, values)
+    labels = [*_labels(experiment.grid), *((READING, name) for name in experiment.readings)]
+    wheres = [experiment.where, *experiment.exclude, *(t.where for t in experiment.tolerances)]
+    asked = [pair for view in experiment.views() for pair in view.conditions()]
+    for key, values in [*asked, *(pair for where in wheres for pair in where.items())]:
+        # As rows spell them.
+        known = [label for name, label in labels if name == key]
+        values[:] = (as_label(key, value, known) for value in values)
+        if key == "features":
+            values[:] = map(option_label, values)
     return experiment
+
+
+def _labels(grid: Any) -> Iterator[tuple[str, str]]:
+    """Each set of cases in a grid as written, with each of its labels."""
+    for name, cases in grid.items() if isinstance(grid, dict) else ():
+        for label, case in cases.items() if isinstance(cases, dict) else ():
+            yield name, label
+            yield from _labels(case)
 
 
 def read_printed(reference: str) -> list[dict[str, Any]]:
     """The records that ``PAPER.TABLE`` names in ``experiments/printed/PAPER.yaml``."""
     paper, _, table = reference.partition(".")
-    tables = catalog.read_yaml(catalog.find("paper", "experiments/printed", paper))
+    tables = read_yaml(catalog.find("paper", "experiments/printed", paper))
     if table not in tables:
         raise unknown(f"printed table of {paper}:", table, tables)
     return tables[table]

@@ -1,10 +1,13 @@
 """Grids: axes, labelled cases and paired axes, expanded one trial at a time."""
 
+import contextlib
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
+
+import yaml
 
 from grainlab.checks import InputError, unknown
 from grainlab.lab.config import bare, option_label
@@ -59,8 +62,9 @@ class Grid:
         for key, values in axes.items():
             assert grid is not None
             if key in labels:
+                values = [as_label(key, value, labels[key]) for value in values]
                 for value in values:
-                    if str(value) not in labels[key]:
+                    if value not in labels[key]:
                         raise unknown(key, value, labels[key])
             else:
                 others = {k: v for k, v in grid.axes.items() if bare(k) != bare(key) or k == key}
@@ -77,7 +81,7 @@ class Grid:
         for name, members in self.cases.items():
             cases[name] = {}
             for label, case in members.items():
-                if name == key and label not in map(str, values):
+                if name == key and label not in values:
                     continue
                 axes = dict(case.axes)
                 if key in axes:
@@ -164,6 +168,25 @@ class Grid:
 def as_axes(settings: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Fixed settings as axes of one value each."""
     return {key: [value] for key, value in settings.items()}
+
+
+def as_label(key: str, value: Any, labels: Iterable[str]) -> Any:
+    """The label that was typed where YAML or Hydra read `value`, or else `value` itself.
+
+    Examples
+    --------
+    >>> as_label("version", 1.1, ["1.9", "1.10"]), as_label("blur", False, ["no", "yes"])
+    ('1.10', 'no')
+    """
+    found = set()
+    for label in () if isinstance(value, str) else labels:
+        with contextlib.suppress(yaml.YAMLError, ValueError):
+            if str(value) in (label, repr(yaml.safe_load(label))):
+                found.add(label)
+    if len(found) > 1:
+        choices = " or ".join(map(repr, sorted(found)))
+        raise InputError(f"{key}: {value} could be the case {choices}; put it in quotes")
+    return found.pop() if found else value
 
 
 def _comparable(key: str, value: Any) -> Any:

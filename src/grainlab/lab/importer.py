@@ -1,9 +1,11 @@
 """How a worker imports the user's modules."""
 
+import hashlib
 import importlib.abc
 import importlib.machinery
 import importlib.util
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from grainlab.lab.sources import Source
@@ -12,12 +14,13 @@ from grainlab.lab.sources import Source
 class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """Imports the user's modules from the driver's copy.
 
-    So a worker needs no shared disk, and runs the very code that was fingerprinted even if the
-    file is edited meanwhile.
+    So a worker needs no shared disk, and a sweep runs one version of a file that is edited
+    meanwhile. `on_read` gets the path and the hash of each copy that is used.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_read: Callable[[str, str], object]) -> None:
         self.sources: dict[str, Source] = {}
+        self._on_read = on_read
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None = None, target: object = None
@@ -25,11 +28,21 @@ class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader): 
         """Claim the copied modules, and folders without ``__init__.py`` that hold them."""
         if fullname in self.sources:
             origin = self.sources[fullname].path
+            if self._is_elsewhere(fullname, path, origin):
+                return None
             return importlib.util.spec_from_file_location(fullname, origin, loader=self)
         if any(name.startswith(f"{fullname}.") for name in self.sources):
             on_disk = importlib.machinery.PathFinder.find_spec(fullname, path)
             return on_disk or importlib.machinery.ModuleSpec(fullname, None, is_package=True)
         return None
+
+    @staticmethod
+    def _is_elsewhere(fullname: str, path: Sequence[str] | None, origin: str) -> bool:
+        """Whether a method has put a folder with a namesake ahead of the copied module's."""
+        folders = sys.path if path is None else path
+        spec = importlib.machinery.PathFinder.find_spec(fullname, path)
+        is_on_path = any(Path(origin).is_relative_to(folder) for folder in folders)
+        return bool(is_on_path and spec and spec.origin and spec.origin != origin)
 
     def get_filename(self, fullname: str) -> str:
         """The module's path on the driver."""
@@ -38,5 +51,7 @@ class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader): 
     def get_data(self, path: str) -> bytes:
         """A copied module's bytes, or else a data file's."""
         copied = (source.content for source in self.sources.values() if source.path == path)
-        content = next(copied, None)
-        return Path(path).read_bytes() if content is None else content
+        if (content := next(copied, None)) is None:
+            return Path(path).read_bytes()
+        self._on_read(path, hashlib.sha256(content).hexdigest())
+        return content

@@ -11,6 +11,7 @@ from grainlab.checks import InputError, unknown
 from grainlab.images.bundled import BUNDLED
 from grainlab.images.files import image_files
 from grainlab.images.grey import read_grey
+from grainlab.lab.interpolation import escape, resolve_alone
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,17 @@ class Images:
         self._owners: dict[str, str] = {}
 
     def expand(self, sources: list[object]) -> list[str]:
-        """Replace each folder by the image files in and below it."""
+        """Replace each folder by the image files in and below it, as values for a config."""
         expanded = []
-        for source in map(str, sources):
-            folder = Path(source).expanduser()
-            if source in BUNDLED or not folder.is_dir():
-                expanded.append(source)
+        for written in map(str, sources):
+            is_path = Path(written).expanduser().exists()
+            source = written if is_path else resolve_alone(written)
+            if (
+                not source
+                or source in BUNDLED
+                or not (folder := Path(source).expanduser()).is_dir()
+            ):
+                expanded.append(escape(written) if is_path else written)
                 continue
             found = image_files(folder)
             if self._results and folder.resolve() in self._results.parents:
@@ -75,7 +81,7 @@ class Images:
             if not files:
                 raise InputError(f"the folder {source!r} holds no images")
             self._in_folder |= files
-            expanded += files
+            expanded += map(escape, files)
         return expanded
 
     def identify(self, key: str, source: str) -> tuple[str, str]:

@@ -3,17 +3,20 @@
 import multiprocessing
 import os
 import re
+import tempfile
 import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from grainlab.lab import worker
+from grainlab.lab.deadline import Deadline
 from grainlab.lab.worker import Job, Result
 
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     (f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")), "1"
 ) | {"VECLIB_MAXIMUM_THREADS": "1"}
 _IDLE_SECONDS = 300
@@ -28,8 +31,16 @@ _stopped: set[str] = set()
 def run_isolated(job: Job, emit: Callable[[Result], object]) -> list[Result]:
     """Run a job in a process of its own, emitting each result as it comes, and return them all.
 
-    A trial that kills the process fails. Trials after it get no result, and are run again.
+    A trial that kills the process or runs out of time fails. Trials after it get no result, and
+    are run again.
     """
+    if job.timeout is None:
+        return _run(job, emit, None)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return _run(job, emit, Deadline(job.timeout, Path(folder, "traceback")))
+
+
+def _run(job: Job, emit: Callable[[Result], object], deadline: Deadline | None) -> list[Result]:
     with _lock:
         process = _idle[job.command].pop() if _idle[job.command] else None
     results: list[Result] = []
@@ -39,9 +50,14 @@ def run_isolated(job: Job, emit: Callable[[Result], object]) -> list[Result]:
                 if job.command in _stopped:
                     return results
                 process = process or _new_process(job.command)
-                future = process.submit(worker.next_result, None if results else job)
+                future = process.submit(worker.next_result, None if results else job, deadline)
             result = future.result()
         except BrokenProcessPool as error:
+            stage, trace = deadline.missed() if deadline else ("", "")
+            if stage:
+                cause = f"the trial ran for longer than --timeout, {job.timeout:g} s"
+                late = job.configs if stage == worker.SHARED else [key]
+                return [*results, *(Result(each, "failed", {}, cause, trace) for each in late)]
             code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
             cause = "the trial killed its worker process" + (f": {code[1]}" if code else "")
             return [*results, Result(key, "failed", {}, cause, str(error))]
@@ -61,7 +77,7 @@ def _new_process(command: str) -> ProcessPoolExecutor:
     # loky warns when it replaces a process that has grown, which a larger image is enough for.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     process = ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=worker.start, initargs=(os.getpid(),), env=_ONE_THREAD
+        1, timeout=_IDLE_SECONDS, initializer=worker.start, initargs=(os.getpid(),), env=ONE_THREAD
     )
     _started[command].append(process)
     return process

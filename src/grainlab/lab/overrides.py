@@ -1,6 +1,7 @@
 """Hydra's override grammar, read into axes."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ IMAGE_KEYS = (*denoise.TASK.images, *segment.TASK.images, "search.validation")
 """Settings whose values may be paths, which the grammar cannot always spell."""
 
 Options = Mapping[str, Iterable[str]]
+
+# Outside quotes, Hydra reads two backslashes as one, which would spoil a network path on Windows.
+_QUOTED_OR_BACKSLASHES = re.compile(r"""('[^']*'|"[^"]*")|\\(?=\\)|(?<=\\)\\""")
 
 
 def refuse_if_too_large(count: int) -> None:
@@ -55,8 +59,9 @@ def parse_values(key: str, text: str, options: Options) -> list[Any]:
         return [text]
     if is_image and not text.startswith(("'", '"', "choice(")):
         return text.split(",")
+    escaped = _QUOTED_OR_BACKSLASHES.sub(lambda found: found[1] or 2 * found[0], text)
     try:
-        override = OverridesParser.create().parse_override(f"{key}={text}")
+        override = OverridesParser.create().parse_override(f"{key}={escaped}")
     except HydraException as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"cannot read the override {key}={text}: {cause}") from error

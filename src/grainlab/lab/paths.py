@@ -1,20 +1,81 @@
-"""The files and folders that settings name, such as a method's weights."""
+"""Paths in settings and messages: which name files, and how results show them."""
 
 import contextlib
 import functools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from grainlab.lab.reads.states import read_key
 from grainlab.lab.sources import digest, file_digest
+from grainlab.lab.targets import target_nodes, users_targets
+
+_ROOT = r"(?:/|[A-Za-z]:[\\/]|\\\\)"
+# In quotes a path may hold spaces. The look-behind passes over addresses and fractions.
+_FULL_PATH = re.compile(
+    rf"""(?<=['"]){_ROOT}[^'"\n]*[\\/](?=[^'"\n])|(?<![\w:/\\.…)\]]){_ROOT}[^\s'"]*[\\/](?=[^\s'"])"""
+)
+
+
+def strings(node: Any) -> Iterator[str]:
+    """Every text in a config, at any depth."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from strings(child)
+
+
+@functools.lru_cache(4096)
+def _as_path(text: str) -> Path | None:
+    """The path that some text would name. A separator such as ``/`` names none."""
+    with contextlib.suppress(RuntimeError):
+        if text.strip("/\\"):
+            return Path(text).expanduser()
+    return None
+
+
+def _kind(text: str) -> str:
+    """``file``, ``tree`` for a folder, or ``""`` for text that names neither."""
+    with contextlib.suppress(OSError, ValueError):
+        if (path := _as_path(text)) and path.exists():
+            return "tree" if path.is_dir() else "file"
+    return ""
+
+
+def named_reads(config: dict[str, Any], kind_of: Callable[[str], str] = _kind) -> list[str]:
+    """The files that settings name, and the folders that a user's method is given.
+
+    They count as read, because no hook sees compiled code open them.
+    """
+    kinds = {text: kind_of(text) for text in strings(config)}
+    if not any(kinds.values()):
+        return []
+    users = [node for _, node in target_nodes(config) if users_targets(node)]
+    given = {text for node in users for text in strings(node)}
+    named = [t for t, kind in kinds.items() if kind == "file" or (kind and t in given)]
+    return [read_key(kinds[text], str(_as_path(text))) for text in named]
+
+
+def shorten(message: str) -> str:
+    """A message without full paths, which would give away the user's name and folders.
+
+    Examples
+    --------
+    >>> shorten("No such file: '/home/ada/my scans/flat.npy' (1/3, see https://a.org/b/c)")
+    "No such file: '…/flat.npy' (1/3, see https://a.org/b/c)"
+    """
+    here = re.escape(str(Path.cwd()))
+    return _FULL_PATH.sub("…/", re.sub(rf"(?<![\w/]){here}[\\/]+", "", message))
 
 
 class Paths:
-    """Hashes for one command. `file` and `folder` give ``""`` for text that names none."""
+    """The paths in one command's settings, each of which is looked up once."""
 
     def __init__(self) -> None:
-        self.file = functools.lru_cache(4096)(_file_hash)
-        self.folder = functools.lru_cache(4096)(_folder_hash)
+        self._short = functools.lru_cache(4096)(_short)
+        self.named = functools.partial(named_reads, kind_of=functools.lru_cache(4096)(_kind))
 
     def private(self, value: Any) -> Any:
         """A setting with any full path in it reduced to a name and a hash."""
@@ -22,30 +83,12 @@ class Paths:
             return {key: self.private(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self.private(each) for each in value]
-        is_path = isinstance(value, str) and value.startswith("~") | Path(value).is_absolute()
-        if is_path and (content := self.file(value) or self.folder(value)):
-            return f"{Path(value).name} ({content[:6]})"
-        return value
+        return self._short(value) if isinstance(value, str) else value
 
 
-def _existing(text: str, test: Callable[[Path], bool]) -> Path | None:
-    """The path that some text names, if it can be one and passes the test."""
-    with contextlib.suppress(OSError, ValueError, RuntimeError):
-        if text and test(path := Path(text).expanduser()):
-            return path
-    return None
-
-
-def _file_hash(text: str) -> str:
-    """The hash of a file's contents."""
-    return file_digest(path) if (path := _existing(text, Path.is_file)) else ""
-
-
-def _folder_hash(text: str) -> str:
-    """A hash of the names, sizes and times of the files in a folder."""
-    if (folder := _existing(text, Path.is_dir)) is None:
-        return ""
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    return digest(
-        [(str(f.relative_to(folder)), f.stat().st_size, f.stat().st_mtime) for f in files]
-    )
+def _short(text: str) -> str:
+    """The hash is of a file's contents, or else of the path."""
+    path = _as_path(text)
+    if not (path and path.is_absolute() and (_kind(text) or len(path.parts) > 2)):
+        return text
+    return f"{path.name} ({(file_digest(path) if _kind(text) == 'file' else digest(text))[:6]})"

@@ -16,6 +16,13 @@ from grainlab.report.text import label, plain
 logger = logging.getLogger(__name__)
 
 
+def trial_name(row: dict[str, Any], keys: Sequence[str]) -> str:
+    """Some of a trial's settings as its name, such as ``tasom, median, 20%, seed=0``."""
+    keys = sorted(dict.fromkeys(keys), key=lambda key: key == "seed")
+    parts = label(keys, [plain(row.get(key)) for key in keys]).split(", ")
+    return ", ".join(dict.fromkeys(parts))
+
+
 class Plan:
     """An ordered set of trials of one task."""
 
@@ -28,6 +35,7 @@ class Plan:
             for w in exclude
         ]
         self._first: dict[str, Any] = {}
+        self._first_config: Config = {}
         self._varies: dict[str, bool] = {}
         self._used: set[str] = set()
         self._unused: dict[str, set[str]] = {}
@@ -54,7 +62,8 @@ class Plan:
             self._unused.setdefault(key, set()).add(plain(row.get(top(key))))
         if self._is_excluded(row):
             return None
-        self._first = self._first or row
+        if not self._first:
+            self._first, self._first_config = row, trial.shown
         for key in (*labels, *asked, *self._varies):
             self._varies[key] = self._varies.get(key) or row.get(key) != self._first.get(key)
         # Two names for the same image or method are computed once, and each gets its row.
@@ -106,18 +115,14 @@ class Plan:
             yield json.loads(row) | {"trial": key}
 
     def named_rows(self, keys: Sequence[str] = ()) -> Iterator[tuple[str, dict[str, Any]]]:
-        """`rows`, named by `keys` or else by what varies, as in ``tasom, median, 20%, seed=0``."""
-        keys = list(dict.fromkeys(keys or [*self.task.methods, *self.layout().axes]))
-        keys.sort(key=lambda key: key == "seed")
-        for row in self.rows():
-            parts = label(keys, [plain(row.get(key)) for key in keys]).split(", ")
-            yield ", ".join(dict.fromkeys(parts)), row
+        """`rows`, named by `keys` or else by the methods and what varies."""
+        keys = keys or [*self.task.methods, *self.layout().axes]
+        return ((trial_name(row, keys), row) for row in self.rows())
 
     def first_config(self) -> Config:
         """The first trial's config, with its images by name."""
-        (config,) = self._db.execute("SELECT config FROM plan ORDER BY rowid").fetchone()
         images = {key: self._first[key] for key in self.task.images}
-        return self.planner.paths.private(json.loads(config) | images)
+        return self.planner.paths.private(self._first_config | images)
 
     def jobs(self) -> Iterator[tuple[str, Iterator[tuple[str, str]]]]:
         """The distinct trials as ``(key, config JSON)``, in groups that share their first stages.

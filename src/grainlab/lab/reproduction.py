@@ -1,6 +1,5 @@
 """Running all that `grainlab reproduce` runs, and what came of each experiment."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pandas as pd
 from grainlab.lab import committed
 from grainlab.lab.commands import Planned, execute
 from grainlab.lab.request import Request
-from grainlab.lab.store import Store
+from grainlab.lab.store import open_store
 from grainlab.report.page import Report
 from grainlab.report.record import read_record, read_table
 
@@ -48,12 +47,12 @@ def reproduce(planned: Sequence[Planned], request: Request) -> tuple[list[Reprod
     # These are read first, because `--out` may be the folder that holds them.
     folders = {each.name: committed.report_folder(each.name) for each in planned}
     before = {name: committed.read_run(path) for name, path in folders.items() if path}
-    with contextlib.closing(Store(request.root, create=False)) as store:
+    with open_store(request.root, write=False) as store:
         earlier = store.last_serial()
     reports = list(execute(planned, request))
-    with contextlib.closing(Store(request.root, create=False)) as store:
-        keys = {key for report in reports for key in report.trials["trial"]}
-        reused = sum(store.state(key)[0] <= earlier for key in keys)
+    with open_store(request.root, write=False) as store:
+        serials = {serial for report in reports for _, serial in store.serials(report.sweep)}
+    reused = sum(serial <= earlier for serial in serials)
     outcomes = []
     for each, report in zip(planned, reports, strict=True):
         record = read_record(report.folder)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from grainlab.checks import InputError, unknown
+from grainlab.checks import Count, InputError, Positive, check_value, unknown
 from grainlab.lab import catalog, committed, targets
 from grainlab.lab.config import assign, bare, top
 from grainlab.lab.grid import Grid
@@ -26,7 +26,12 @@ def split_arguments(arguments: Iterable[str | os.PathLike[str]]) -> tuple[list[s
     for argument in map(str, arguments):
         is_file = catalog.is_yaml(argument) and Path(argument).is_file()
         is_override = ("=" in argument or argument.startswith("~")) and not is_file
-        (overrides if is_override else names).append(argument)
+        key, _, value = argument.partition("=")
+        # Hydra's users choose an experiment as they would an option, and may have such a group.
+        if bare(key) == "experiment" and is_override and "experiment" not in catalog.groups():
+            names += value.split(",")
+        else:
+            (overrides if is_override else names).append(argument)
     return names, overrides
 
 
@@ -39,13 +44,17 @@ class Request:
         *,
         out: str | os.PathLike[str] | None = None,
         jobs: int | None = None,
+        timeout: float | None = None,
         fresh: bool = False,
         pictures: bool = True,
         progress: bool = False,
     ) -> None:
+        check_value("--jobs", jobs, Count | None)
+        check_value("--timeout", timeout, Positive | None)
         self.root = DEFAULT_OUT if out is None else Path(out)
         self.planner = Planner(self.root)
-        self.jobs, self.fresh, self.pictures, self.progress = jobs, fresh, pictures, progress
+        self.jobs, self.timeout, self.fresh = jobs, timeout, fresh
+        self.pictures, self.progress = pictures, progress
         self.pictured: set[str] = set()  # the trials that a montage shows
         self._has_out, self._has_overrides = out is not None, bool(overrides)
         axes = parse_overrides(overrides, self.planner.composer.files)

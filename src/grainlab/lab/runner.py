@@ -6,15 +6,20 @@ import json
 import logging
 import queue
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from tqdm import tqdm
 
 from grainlab.checks import InputError
 from grainlab.lab.executors import Emit, Pool
+from grainlab.lab.pace import Pace
 from grainlab.lab.plan import Plan
-from grainlab.lab.store import Store
+from grainlab.lab.reuse import Reuse
+from grainlab.lab.store import Member, Store, Sweep
 from grainlab.lab.targets import cause_of
 from grainlab.lab.worker import Job, Result
 
@@ -39,23 +44,21 @@ class Runner:
     """Runs the plans of one command. `pool` starts the workers when they are first needed."""
 
     store: Store
+    reuse: Reuse
     command: str
     pool: Callable[[Emit], Pool]
-    fresh: bool = False
+    timeout: float | None = None
     _causes: set[str] = field(default_factory=set)
+    _inbox: queue.SimpleQueue[Any] = field(default_factory=queue.SimpleQueue)
 
-    def __post_init__(self) -> None:
-        self._earlier = self.store.last_serial()
-        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def is_done(self, key: str) -> bool:
-        """Whether a trial has a result that this command accepts. It tries each only once."""
-        serial, status = self.store.state(key)
-        return serial > self._earlier or (status == "ok" and not self.fresh)
+    def enrol(self, sweep: Sweep, rows: Iterable[tuple[str, dict[str, Any]]]) -> None:
+        """Give named trials to a sweep, with the results that they already have."""
+        members = (Member(r["trial"], self.reuse.serial(r["trial"]), name, r) for name, r in rows)
+        self.store.enrol(sweep, members)
 
     def _missing(self, plan: Plan, redo: Collection[str]) -> Iterator[_Work]:
         for training, trials in plan.jobs():
-            missing = (trial for trial in trials if trial[0] in redo or not self.is_done(trial[0]))
+            missing = (each for each in trials if each[0] in redo or not self.reuse.serial(each[0]))
             while configs := dict(itertools.islice(missing, _JOB_SIZE)):
                 yield training, configs
 
@@ -69,14 +72,15 @@ class Runner:
 
     def compute(
         self,
+        sweep: Sweep,
         plan: Plan,
+        bar: tqdm,
         *,
         pictured: Collection[str] = (),
         redo: Collection[str] = (),
-        advance: Callable[[int], object] = lambda count: None,
     ) -> None:
         """Compute and store the missing trials and those in `redo`. `pictured` keep pictures."""
-        jobs, waiting = self._missing(plan, redo), deque[_Work]()
+        jobs, waiting, pace = self._missing(plan, redo), deque[_Work](), Pace()
         running: dict[Future[list[Result]], _Work] = {}
         unsaved: set[str] = set()
         while True:
@@ -94,6 +98,8 @@ class Runner:
                 running[future] = work
                 unsaved.update(work[1])
                 future.add_done_callback(self._inbox.put)
+            firsts = (next(filter(unsaved.__contains__, c), "") for _, c in running.values())
+            self._name_slow(sweep, bar, pace.slowest(filter(None, firsts), width))
 
             arrived: dict[str, Result] = {}
             for message in self._messages():
@@ -101,20 +107,26 @@ class Runner:
                     arrived[message.key] = message
                     continue
                 training, configs = running.pop(message)
-                arrived = {r.key: r for r in _results(message, list(configs))} | arrived
-                left = [
-                    item
-                    for item in configs.items()
-                    if item[0] in unsaved and item[0] not in arrived
-                ]
+                is_begun = any(key in arrived or key not in unsaved for key in configs)
+                results = _results(message, [] if is_begun else list(configs))
+                arrived = {result.key: result for result in results} | arrived
+                left = [c for c in configs.items() if c[0] in unsaved and c[0] not in arrived]
                 parts = max(width - len(running) - len(waiting), 1)
                 waiting.extendleft(
                     (training, dict(left[n::parts])) for n in range(parts) if left[n:]
                 )
             results = [result for key, result in arrived.items() if key in unsaved]
             unsaved -= arrived.keys()
-            self._save(results)
-            advance(len(results))
+            self.store.save(sweep, (self._for_store(plan, result) for result in results))
+            bar.update(len(results))
+
+    def _name_slow(self, sweep: Sweep, bar: tqdm, slow: tuple[str, float] | None) -> None:
+        note = ""
+        if slow:
+            name = self.store.member(sweep, slow[0]).name
+            note = f"slow: {name} has run for {bar.format_interval(slow[1])}"
+        if note != (getattr(bar, "postfix", None) or ""):
+            bar.set_postfix_str(note)
 
     def _messages(self) -> Iterator[Result | Future[list[Result]]]:
         """Wait for a result or the end of a job, and give all that have come."""
@@ -124,12 +136,14 @@ class Runner:
             while True:
                 yield self._inbox.get_nowait()
 
-    def _save(self, results: list[Result]) -> None:
-        self.store.save(results)
-        for result in results:
-            if result.error and result.error not in self._causes and len(self._causes) < 10:
-                self._causes.add(result.error)
-                logger.warning("a trial failed: %s", result.error)
+    def _for_store(self, plan: Plan, result: Result) -> Result:
+        if result.reads is not None:
+            return result._replace(reads=self.reuse.versions | result.reads)
+        error, trace = map(plan.planner.discreet, (result.error, result.trace))
+        if error not in self._causes and len(self._causes) < 10:
+            self._causes.add(error)
+            logger.warning("a trial failed: %s", error)
+        return result._replace(error=error, trace=trace)
 
     def _job(
         self, plan: Plan, training: str, texts: dict[str, str], pictured: Collection[str]
@@ -138,10 +152,14 @@ class Runner:
         first, planner = next(iter(configs.values())), plan.planner
         inputs = {key: planner.images.load(key, first[key]) for key in plan.task.images}
         wanted = frozenset(key for key in configs if key in pictured)
-        return Job(self.command, training, configs, wanted, inputs, dict(planner.code.sources))
+        sources = dict(planner.code.sources)
+        return Job(
+            self.command, training, configs, wanted, inputs, sources, Path.cwd(), self.timeout
+        )
 
 
 def _results(future: Future[list[Result]], keys: list[str]) -> list[Result]:
+    """A job's results. If it was lost, as at a SLURM job's wall time, the trials in `keys` fail."""
     try:
         return future.result()
     except InputError:

@@ -1,30 +1,34 @@
 """One command's hold on a results folder: its lock, store, workers and MLflow mirror."""
 
 import contextlib
+import dataclasses
 import functools
+import itertools
 import json
 import logging
 import sqlite3
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock, Timeout
-from joblib import cpu_count
 from tqdm import tqdm
 
-from grainlab.checks import Count, InputError, check_value
+from grainlab.checks import InputError
 from grainlab.lab import targets
 from grainlab.lab.executors import Emit, Pool
 from grainlab.lab.publishing import Summary, refresh_report
 from grainlab.lab.request import Request
+from grainlab.lab.reuse import Reuse
 from grainlab.lab.runner import Runner
 from grainlab.lab.sources import digest
-from grainlab.lab.store import Store, Sweep
+from grainlab.lab.store import Sweep, open_store
 from grainlab.lab.tracking.mirror import mirroring
 from grainlab.report.index import write_index
+from grainlab.report.ownership import claim, refuse_links
 from grainlab.report.page import Report
 from grainlab.report.record import Record, trials_frame
 
@@ -33,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 def folder_lock(root: Path) -> FileLock:
     """The lock that lets one command at a time write to a results folder."""
+    refuse_links(root, ".lock")
     return FileLock(root / ".lock")
 
 
@@ -65,14 +70,33 @@ class Session:
     runner: Runner
     _summaries: dict[str, Summary] = field(default_factory=dict)
 
-    def begin(self, name: str, identity: Any) -> Sweep:
+    def identify(self, name: str, identity: Any) -> tuple[str, list[str]]:
+        """The id of the sweep that `identity` describes, and what has changed since it last ran.
+
+        A sweep whose trials read something that has changed stays as it was, and another starts.
+        """
+        chosen, changes = digest(self._folder(name), identity), []
+        while found := self.runner.reuse.changes(chosen):
+            chosen, changes = digest(chosen), found
+        return chosen, [] if self.runner.store.serials(chosen) else changes
+
+    def _folder(self, name: str) -> str:
+        return self.request.folder(name).relative_to(self.request.root).as_posix()
+
+    def begin(self, name: str, title: str, identity: Any) -> Sweep:
         """Start the sweep that `identity` describes, or take it up again."""
-        folder = self.request.folder(name).relative_to(self.request.root).as_posix()
-        title = " ".join([name, *self.request.shown_overrides])
-        sweep = Sweep(digest(folder, identity), folder, name, title, self.request.pictures)
-        for earlier in self.runner.store.sweeps():
-            if earlier.id == sweep.id:
-                self._summaries[sweep.id] = json.loads(earlier.summary)
+        chosen, _ = self.identify(name, identity)
+        earlier = {sweep.id: sweep for sweep in self.runner.store.sweeps()}
+        if chosen in earlier:
+            title, self._summaries[chosen] = (
+                earlier[chosen].name,
+                json.loads(earlier[chosen].summary),
+            )
+        else:
+            taken = {sweep.name for sweep in earlier.values() if sweep.experiment == name}
+            titles = itertools.chain([title], (f"{title} ({n})" for n in itertools.count(2)))
+            title = next(each for each in titles if each not in taken)
+        sweep = Sweep(chosen, self._folder(name), name, title, self.request.pictures)
         self.runner.store.save_sweep(sweep)
         return sweep
 
@@ -86,7 +110,7 @@ class Session:
     def _with_results(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         """Add each trial's status, metrics and error to its row."""
         for row in rows:
-            result = self.runner.store.result(row["trial"])
+            result = self.runner.reuse.result(row["trial"])
             yield row | {"status": result.status, "error": result.error or None} | result.metrics
 
     def publish(
@@ -95,41 +119,49 @@ class Session:
         record: Record,
         rows: Iterable[dict[str, Any]],
         attachments: dict[str, str] | None = None,
-        curves: dict[str, Any] | None = None,
+        shown: Callable[[pd.DataFrame], Summary] = lambda trials: {},
     ) -> Report:
-        """Write a sweep's report, unless it would be the same, and leave it for the mirror."""
+        """Write a sweep's report, unless it would be the same, and leave it for the mirror.
+
+        `shown` gives the parts of the mirror's summary that replace the usual ones.
+        """
         store, trials = self.runner.store, trials_frame(self._with_results(rows), record.layout)
         folder, earlier = self.request.root / sweep.folder, self._summaries.get(sweep.id, {})
+        record = record.model_copy(update={"sweep": sweep.id})
         report, summary = refresh_report(
-            folder, record, trials, store.pictures, attachments, earlier
+            folder, record, trials, self.runner.reuse.pictures, attachments, earlier
         )
-        if curves is not None:
-            summary["curves"] = curves
         write_index(folder.parent)
         state = "finished" if report.complete else "failed"
-        store.save_sweep(sweep._replace(state=state, summary=json.dumps(summary)))
-        return report
+        store.save_sweep(sweep._replace(state=state, summary=json.dumps(summary | shown(trials))))
+        if store.last_serial() > self.runner.reuse.earlier:
+            for change in Reuse(store, self.request.planner.code.versions).changes(sweep.id)[:1]:
+                logger.warning("During this run, %s. Run it again to bring it up to date.", change)
+        return dataclasses.replace(report, sweep=sweep.id)
 
 
 @contextlib.contextmanager
-def open_session(request: Request, *, dry_run: bool = False) -> Iterator[Session]:
-    """Take a results folder. A dry run only reads it, and creates nothing."""
-    check_value("--jobs", request.jobs, Count | None)
-    command = uuid.uuid4().hex
+def open_session(request: Request, names: list[str], *, dry_run: bool = False) -> Iterator[Session]:
+    """Take a results folder for the reports in `names`. A dry run only reads it."""
+    command, root = uuid.uuid4().hex, request.root
     with contextlib.ExitStack() as stack:
 
         @functools.cache
         def pool(emit: Emit) -> Pool:
             start = targets.build(request.executor)
-            return workers.enter_context(start(command, request.jobs or cpu_count(), emit))
+            return workers.enter_context(start(command, request.jobs, emit))
 
         if not dry_run:
-            stack.enter_context(holding(request.root))
-        store = stack.enter_context(contextlib.closing(Store(request.root, create=not dry_run)))
+            stack.enter_context(holding(root))
+        store = stack.enter_context(open_store(root, write=not dry_run))
+        for folder in map(request.folder, names):
+            refuse_links(root, str(folder.relative_to(root)))
+            claim(folder)
+        reuse = Reuse(store, request.planner.code.versions, fresh=request.fresh)
         if not dry_run:
             store.interrupt_sweeps()
-            stack.enter_context(mirroring(request.root))
+            stack.enter_context(mirroring(root))
             stack.callback(store.interrupt_sweeps)
         # The workers end first, so that they hold no memory while the mirror finishes.
         workers = stack.enter_context(contextlib.ExitStack())
-        yield Session(request, Runner(store, command, pool, request.fresh))
+        yield Session(request, Runner(store, reuse, command, pool, request.timeout))

@@ -1,6 +1,7 @@
-"""A fingerprint of the code behind a trial, made by reading the user's modules."""
+"""The code behind a trial: the versions of ours, and copies of the user's modules for workers."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import importlib.machinery
@@ -13,13 +14,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[1]
 # These parts of grainlab only present numbers, so editing them recomputes nothing.
 _PRESENTATION = {"cli", "report", "conf", "experiments", "tracking", "__pycache__"}
 _LIBRARIES = (
     "grainlab numpy scipy scikit-learn scikit-image pywavelets numba llvmlite onnxruntime "
     "hydra-core omegaconf deap"
 )
+_VERSIONED = {*_LIBRARIES.split(), "sklearn", "skimage", "pywt", "hydra", *sys.stdlib_module_names}
 
 
 class Source(NamedTuple):
@@ -27,10 +29,6 @@ class Source(NamedTuple):
 
     path: str
     content: bytes
-
-
-class _UserFolder(str):
-    """The entry that we added to `sys.path`."""
 
 
 def digest(*parts: Any) -> str:
@@ -46,26 +44,51 @@ def file_digest(path: Path) -> str:
 
 def versions() -> dict[str, str]:
     """The versions of Python and of the libraries that compute, and a hash of our own code."""
-    files = [file.relative_to(_PACKAGE) for file in _PACKAGE.rglob("*") if file.is_file()]
+    files = [file.relative_to(PACKAGE) for file in PACKAGE.rglob("*") if file.is_file()]
     ours = {
-        f.as_posix(): file_digest(_PACKAGE / f) for f in files if _PRESENTATION.isdisjoint(f.parts)
+        f.as_posix(): file_digest(PACKAGE / f) for f in files if _PRESENTATION.isdisjoint(f.parts)
     }
     installed = {name: importlib.metadata.version(name) for name in _LIBRARIES.split()}
     python = ".".join(platform.python_version_tuple()[:2])
     return {"python": python, **installed, "grainlab code": digest(ours)}
 
 
-def _find(module: str) -> importlib.machinery.ModuleSpec | None:
-    """Where a module is, without importing it or its packages."""
+def is_versioned(module: str) -> bool:
+    """Whether `versions` covers a module."""
+    return module.partition(".")[0] in _VERSIONED
+
+
+def is_installed(path: str) -> bool:
+    """Whether a path lies among the installed packages."""
+    return "site-packages" in path or "dist-packages" in path
+
+
+_providers = functools.cache(importlib.metadata.packages_distributions)
+
+
+def distributions(package: str) -> list[str]:
+    """The names of the installed distributions that provide a top-level package."""
+    return sorted(set(_providers().get(package, ())))
+
+
+def find_module(
+    module: str, search_path: list[str] | None = None
+) -> importlib.machinery.ModuleSpec | None:
+    """Where a module is, without importing anything. `search_path` replaces `sys.path`."""
     parent = module.rpartition(".")[0]
     path = None
     if parent:
-        package = _find(parent)
+        package = find_module(parent, search_path)
         if package is None or package.submodule_search_locations is None:
             return None
         path = list(package.submodule_search_locations)
     try:
-        specs = (finder.find_spec(module, path) for finder in sys.meta_path)
+        specs = (
+            finder.find_spec(module, path or search_path)
+            if finder is importlib.machinery.PathFinder
+            else finder.find_spec(module, path)
+            for finder in sys.meta_path
+        )
         return next(filter(None, specs), None)
     except KeyError:
         # A namespace package inside a package that is not imported yet.
@@ -74,7 +97,8 @@ def _find(module: str) -> importlib.machinery.ModuleSpec | None:
         return spec
 
 
-def _with_parents(name: str) -> Iterator[str]:
+def with_parents(name: str) -> Iterator[str]:
+    """A dotted name and the packages above it."""
     parts = name.split(".")
     return (".".join(parts[: end + 1]) for end in range(len(parts)))
 
@@ -94,64 +118,65 @@ def _imports(content: bytes, package: str) -> Iterator[str]:
 
 
 _last_read: dict[str, Source] = {}
+_added_folders: list[str] = []  # to `sys.path`, by us or by the user's modules
 
 
 def _differs(module: str, source: Source) -> bool:
-    spec = _find(module)
+    spec = find_module(module)
     return (
         not spec or spec.origin != source.path or Path(source.path).read_bytes() != source.content
     )
 
 
 class Code:
-    """Fingerprints for one command, and in `sources` the user's modules that they cover."""
+    """The code of one command.
+
+    `sources` holds the user's modules that import statements lead to. They travel with each job;
+    what a trial really imports is recorded as it runs.
+    """
 
     def __init__(self) -> None:
-        # A `_target_` may name a module in the current folder, which a notebook can change.
-        sys.path[:] = [folder for folder in sys.path if not isinstance(folder, _UserFolder)]
-        sys.path.append(_UserFolder(Path.cwd()))
-        importlib.invalidate_caches()
-        # A notebook may also edit a method between two commands.
-        if any(_differs(name, source) for name, source in _last_read.items()):
+        # Between two commands, a notebook may change its folder or edit a method.
+        stale = any(_differs(name, source) for name, source in _last_read.items())
+        if stale or _added_folders[:1] != [str(Path.cwd())]:
             for name in _last_read:
                 sys.modules.pop(name, None)
             _last_read.clear()
+            for folder in set(_added_folders) & set(sys.path):
+                sys.path.remove(folder)
+            _added_folders[:] = [str(Path.cwd())]
+            sys.path += _added_folders
+        importlib.invalidate_caches()
+        _providers.cache_clear()
         self.versions = versions()
         self.sources: dict[str, Source] = {}
         self.libraries: dict[str, str] = {}
-        self._distributions = functools.cache(importlib.metadata.packages_distributions)
-        self._module = functools.cache(self._read_module)
-        self.fingerprint = functools.cache(self._fingerprint)
+        self._seen: set[str] = set()
 
-    def _fingerprint(self, targets: frozenset[str]) -> str:
-        """Hash all that some ``_target_`` names depend on, following the user's imports."""
-        found: dict[str, str] = {}
-        waiting = [name for target in targets for name in _with_parents(target)]
+    @contextlib.contextmanager
+    def importing(self, target: str) -> Iterator[None]:
+        """Copy the modules behind a target, which the body then imports."""
+        self.gather(target)
+        before = set(sys.path)
+        yield
+        _added_folders.extend(folder for folder in sys.path if folder not in before)
+
+    def gather(self, target: str) -> None:
+        """Copy the user's modules in a dotted name and those that they import."""
+        waiting = list(with_parents(target))
         while waiting:
-            name = waiting.pop()
-            if name not in found:
-                found[name], imported = self._module(name)
-                waiting += [module for each in imported for module in _with_parents(each)]
-        return digest(self.versions, {name: value for name, value in found.items() if value})
+            if (name := waiting.pop()) not in self._seen:
+                self._seen.add(name)
+                waiting += [module for each in self._read(name) for module in with_parents(each)]
 
-    def _read_module(self, name: str) -> tuple[str, Iterable[str]]:
-        top = name.split(".")[0]
-        covered = top in sys.stdlib_module_names or top in ("grainlab", "sklearn", *self.versions)
-        spec = None if covered else _find(name)
+    def _read(self, name: str) -> Iterable[str]:
+        spec = None if is_versioned(name) else find_module(name)
         if spec is None or not spec.has_location or spec.origin is None:
-            return "", ()
-        path = Path(spec.origin)
-        if not {"site-packages", "dist-packages"}.isdisjoint(path.parts):
-            return digest(file_digest(path), self._installed(top)), ()
-        content = path.read_bytes()
-        imported: list[str] = []
-        if path.suffix == ".py":
-            self.sources[name] = _last_read[name] = Source(str(path), content)
-            imported += _imports(content, spec.parent or "")
-        return hashlib.sha256(content).hexdigest(), imported
-
-    def _installed(self, top: str) -> list[str | None]:
-        """The file lists, with their hashes, of the distributions that provide a package."""
-        found = [importlib.metadata.distribution(d) for d in self._distributions().get(top, ())]
-        self.libraries |= {each.name: each.version for each in found}
-        return [each.read_text("RECORD") or each.version for each in found]
+            return ()
+        if is_installed(spec.origin):
+            self.libraries |= {d: importlib.metadata.version(d) for d in distributions(name)}
+        elif spec.origin.endswith(".py"):
+            source = Source(spec.origin, Path(spec.origin).read_bytes())
+            self.sources[name] = _last_read[name] = source
+            return _imports(source.content, spec.parent or "")
+        return ()

@@ -1,14 +1,17 @@
 """Running an experiment: plan its grid, compute what is missing and write its report."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 
 from grainlab.checks import unknown
+from grainlab.lab.config import Config, bare
 from grainlab.lab.experiment import Experiment
 from grainlab.lab.grid import Grid
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
 from grainlab.lab.request import Request
+from grainlab.lab.reuse import NEW
 from grainlab.lab.session import Session
 from grainlab.lab.sources import digest
 from grainlab.report import automatic, samples
@@ -16,6 +19,9 @@ from grainlab.report.page import Report
 from grainlab.report.spec import Layout, Montage, Presentation, Where
 
 logger = logging.getLogger(__name__)
+
+_NO_PICTURES = "a montage shows it, and it kept no pictures"
+_MOST_NAMES = 10
 
 
 def presentation_for(experiment: Experiment, layout: Layout) -> Presentation:
@@ -86,28 +92,49 @@ class PlannedSweep:
 
     def _lacking_pictures(self, session: Session) -> set[str]:
         """Stored trials that must run again for a montage that now shows them."""
-        store = session.runner.store
-        stored = (key for key in self._pictured if store.state(key)[1] == "ok")
-        return {key for key in stored if not store.pictures(key)}
+        reuse = session.runner.reuse
+        stored = (key for key in self._pictured if reuse.serial(key))
+        return {k for k in stored if reuse.result(k).status == "ok" and not reuse.pictures(k)}
+
+    def first_config(self) -> Config:
+        """The first trial's config, as a report shows it."""
+        return self.plan.first_config()
 
     def describe(self, session: Session) -> str:
-        """What a run would compute."""
-        trials, trainings = session.runner.remaining(self.plan, self._lacking_pictures(session))
+        """What a run would compute, and why."""
+        redo = self._lacking_pictures(session)
+        trials, trainings = session.runner.remaining(self.plan, redo)
         remaining = f"{trials} trials and {trainings} trainings remain"
-        return f"{self.name}: {self.plan.size} trials in all; {remaining}"
+        reasons: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, row in self.plan.named_rows():
+            key = row["trial"]
+            if why := _NO_PICTURES if key in redo else session.runner.reuse.why_not(key):
+                reasons[why].setdefault(key, name)
+        lines = [f"{self.name}: {self.plan.size} trials in all; {remaining}"]
+        for why, names in reasons.items():
+            listed = [] if why == NEW else list(names.values())
+            lines.append(f"  {len(names)} because {why}" + ":" * bool(listed))
+            lines += [f"    {name}" for name in listed[:_MOST_NAMES]]
+            lines += [f"    and {len(listed) - _MOST_NAMES} more"] * (len(listed) > _MOST_NAMES)
+        return "\n".join(lines)
 
     def run(self, session: Session) -> Report:
         """Compute the missing trials and write the report."""
         identity = ""
         for row in self.plan.rows():
             identity = digest(identity, row["trial"])
-        sweep, runner = session.begin(self.name, identity), session.runner
-        runner.store.enrol(sweep, self.plan.named_rows())
+        sweep, runner = session.begin(self.name, self._title(session), identity), session.runner
+        runner.enrol(sweep, self.plan.named_rows())
         redo = self._lacking_pictures(session)
         missing = runner.remaining(self.plan, redo).trials
         logger.info("%s: trials to compute: %d of %d", self.name, missing, self.plan.size)
         with session.progress(self.name, missing) as bar:
-            pictured = session.request.pictured
-            runner.compute(self.plan, pictured=pictured, redo=redo, advance=bar.update)
+            runner.compute(sweep, self.plan, bar, pictured=session.request.pictured, redo=redo)
         record = session.request.record(self.name, self.plan, self.layout, self.presentation)
         return session.publish(sweep, record, self.plan.rows())
+
+    def _title(self, session: Session) -> str:
+        """The overrides, with those that vary first, since a list of runs shows only the start."""
+        overrides = session.request.shown_overrides
+        ordered = sorted(overrides, key=lambda o: bare(o.partition("=")[0]) not in self.layout.axes)
+        return " ".join(ordered) or self.name

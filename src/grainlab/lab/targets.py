@@ -1,5 +1,6 @@
 """The ``_target_`` nodes of a config: checking them without a call, and building them."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable, Iterator
@@ -9,8 +10,10 @@ import hydra.utils
 from hydra._internal.utils import _locate
 
 from grainlab.checks import InputError, check_arguments, unknown
+from grainlab.lab.interpolation import escape
 
 _HYDRA_KEYS = {"_target_", "_partial_", "_args_", "_recursive_", "_convert_"}
+_OFFERED = ("rng", "true_mask")
 _signature = functools.lru_cache(256)(inspect.signature)
 
 
@@ -35,6 +38,12 @@ def target_nodes(node: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any
     if isinstance(node, dict | list):
         for key, child in node.items() if isinstance(node, dict) else enumerate(node):
             yield from target_nodes(child, f"{path}.{key}".lstrip("."))
+
+
+def users_targets(config: dict[str, Any]) -> list[str]:
+    """The targets in a config that are not grainlab's own, its task included."""
+    names = [config.get("_task_"), *(node["_target_"] for _, node in target_nodes(config))]
+    return [name for name in names if name and not name.startswith("grainlab.")]
 
 
 def _arguments(node: dict[str, Any]) -> dict[str, Any]:
@@ -65,13 +74,27 @@ def check_node(path: str, node: dict[str, Any], target: Any) -> None:
             raise InputError(f"{path}: {error}") from error
 
 
+def lacking(node: dict[str, Any], target: Any, supplied: int) -> list[str]:
+    """The arguments without a default that a function's node leaves out.
+
+    The trial itself passes the first `supplied` of them, and those that `call` offers.
+    """
+    if not (inspect.isfunction(target) and node.get("_partial_")):
+        return []
+    rest = list(_signature(target).parameters.values())[supplied + len(node.get("_args_", ())) :]
+    named = (p for p in rest if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
+    return [p.name for p in named if p.default is p.empty and p.name not in (*node, *_OFFERED)]
+
+
 def build(node: dict[str, Any]) -> Any:
     """Instantiate a node, leaving out grainlab's reserved keys such as ``_labels_``."""
-    arguments, hydras = _arguments(node), {key: node[key] for key in _HYDRA_KEYS & node.keys()}
+    # A method may change a list that it is given, and the next trial must not see that.
+    arguments = copy.deepcopy(_arguments(node))
+    hydras = {key: node[key] for key in _HYDRA_KEYS & node.keys()}
     if hydras.get("_partial_") and len(hydras) == 2 and not any(target_nodes(arguments)):
         # Hydra's own partial checks its target again on every call, which shows in stage times.
         return functools.partial(locate(node["_target_"]), **arguments)
-    return hydra.utils.instantiate(arguments | hydras, _convert_="all")
+    return hydra.utils.instantiate(escape({"_convert_": "all"} | arguments | hydras))
 
 
 def call(function: Callable[..., Any], *args: Any, **offered: Any) -> Any:

@@ -1,35 +1,47 @@
 """What runs inside a worker process: a job's trials, each ending in a result."""
 
+import contextlib
+import copy
+import ctypes
+import functools
 import gc
 import math
 import os
-import random
 import signal
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from grainlab.compiling import announce_compiling
 from grainlab.lab.config import Config
+from grainlab.lab.deadline import Deadline
 from grainlab.lab.importer import SourceImporter
+from grainlab.lab.paths import named_reads
 from grainlab.lab.pictures import pack
+from grainlab.lab.reads.recorder import Recorder
+from grainlab.lab.reads.states import Reads
+from grainlab.lab.seeding import remember_generators, seed_globals
 from grainlab.lab.sources import Source
-from grainlab.lab.targets import cause_of, locate
+from grainlab.lab.targets import cause_of, locate, users_targets
 from grainlab.lab.tasks import Inputs, Task
 from grainlab.stopwatch import Stopwatch, exempt_loading
 
+SHARED = "shared"
+"""The name of the stages that all trials of a job have in common."""
+
 _WORTH_DIVIDING_S = 5
+_PR_SET_PDEATHSIG = 1
 
 
 class Job(NamedTuple):
     """Trials that share all but their last stage, with all that a worker needs to run them.
 
-    A `divisible` job may stop early if its trials are slow, so that idle workers share the rest.
+    `home` is the driver's working folder. A `divisible` job may stop early if its trials are slow,
+    so that idle workers share the rest.
     """
 
     command: str
@@ -38,6 +50,8 @@ class Job(NamedTuple):
     pictured: frozenset[str]
     inputs: Inputs
     sources: dict[str, Source]
+    home: Path
+    timeout: float | None = None
     divisible: bool = False
 
 
@@ -50,11 +64,7 @@ class Result(NamedTuple):
     error: str = ""
     trace: str = ""
     pictures: bytes | None = None
-
-
-_importer = SourceImporter()
-_last_trained: dict[str, Any] = {}
-_in_hand: list[Iterator[Result]] = []
+    reads: Reads | None = None
 
 
 def start(parent: int) -> None:
@@ -67,72 +77,115 @@ def start(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    if sys.platform == "linux":
+        # That thread cannot run while compiled code holds the GIL, so ask the kernel as well.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     announce_compiling()
     exempt_loading()
     # Importing a method's libraries would set off several full collections that free nothing.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
-    sys.meta_path.insert(0, _importer)
     # What a method prints must not mix with the results on standard output.
     os.dup2(2, 1)
 
 
-def next_result(job: Job | None) -> Result | None:
+class _Worker:
+    """What a process keeps from one job to the next."""
+
+    def __init__(self, home: Path) -> None:
+        self._recorder = Recorder(home, remember_generators)
+        self._importer = SourceImporter(self._recorder.supply)
+        sys.meta_path.insert(0, self._importer)
+        self._locate = functools.cache(self._import)
+        self._trained: dict[str, Any] = {}
+        self._deadline: Deadline | None = None
+
+    def run(self, job: Job, deadline: Deadline | None) -> Iterator[Result]:
+        """An exception fails the trials that it touches and no others."""
+        self._importer.sources |= job.sources
+        self._deadline = deadline
+        first, clock = next(iter(job.configs.values())), Stopwatch()
+        try:
+            task: Task = self._locate(first["_task_"])
+            early, _ = _by_stage(task, first)
+            with clock(SHARED), self._stage(SHARED, early):
+                model = self._model(task, job, first, is_ours=not users_targets(early))
+                seed_globals(first["seed"], 1)
+                prepared = task.prepare(first, job.inputs, model)
+        except (Exception, SystemExit) as error:
+            yield from (_failure(key, error) for key in job.configs)
+            return
+        for done, key in enumerate(job.configs, 1):
+            with clock("own"):
+                result = self._evaluate(task, job, prepared, key)
+            yield result
+            # Each part of a divided job repeats the shared stages, so the rest must dwarf them.
+            left = len(job.configs) - done
+            expected = clock.seconds["own"] / done * left
+            worthwhile = expected > max(_WORTH_DIVIDING_S, 10 * clock.seconds[SHARED])
+            if job.divisible and left > 1 and worthwhile:
+                return
+
+    def _import(self, target: str) -> Any:
+        """Import each target apart, so that no other method is credited with what it reads."""
+        with self._recorder.stage(users_targets({"_target_": target})):
+            seed_globals(0, 3)
+            return locate(target)
+
+    @contextlib.contextmanager
+    def _stage(self, name: str, config: Config) -> Iterator[None]:
+        targets = users_targets(config)
+        with self._deadline.enforced(name) if self._deadline else contextlib.nullcontext():
+            for target in targets:
+                self._locate(target)
+            with self._recorder.stage(targets, named_reads(config)):
+                yield
+
+    def _model(self, task: Task, job: Job, config: Config, *, is_ours: bool) -> Any:
+        """A trained model that no earlier job has used, since a user's may change as it detects."""
+        if job.training not in self._trained:
+            self._trained.clear()
+            seed_globals(config["seed"], 0)
+            self._trained[job.training] = task.train(config, job.inputs) if task.train else None
+        try:
+            model = self._trained[job.training]
+            return model if is_ours else copy.deepcopy(model)
+        except Exception:
+            return self._trained.pop(job.training)
+
+    def _evaluate(self, task: Task, job: Job, prepared: Any, key: str) -> Result:
+        config = job.configs[key]
+        early, late = _by_stage(task, config)
+        try:
+            with self._stage("own", late):
+                seed_globals(config["seed"], 2)
+                outcome = task.evaluate(config, prepared)
+            metrics = {name: float(value) for name, value in outcome.metrics.items()}
+            if math.isnan(metrics[task.metrics[0]]):
+                raise ValueError(f"{task.metrics[0]} is NaN; does the method's result hold a NaN?")
+            metrics["total_s"] = sum(v for name, v in metrics.items() if name.endswith("_s"))
+            pictures = pack(outcome.pictures) if key in job.pictured else None
+            reads = self._recorder.reads(users_targets(config), named_reads(early | late))
+        except (Exception, SystemExit) as error:
+            return _failure(key, error)
+        return Result(key, "ok", metrics, pictures=pictures, reads=reads)
+
+
+def _by_stage(task: Task, config: Config) -> Sequence[Config]:
+    """A config's methods and settings for the shared stages, and those for the last one."""
+    early = {k: v for k, v in config.items() if k not in (*task.images, *task.evaluated)}
+    return early, {k: v for k, v in config.items() if k in ("_task_", *task.evaluated)}
+
+
+_worker = functools.cache(_Worker)
+_in_hand: list[Iterator[Result]] = []
+
+
+def next_result(job: Job | None, deadline: Deadline | None) -> Result | None:
     """Start a job, or go on with the one in hand. None says that it has stopped early."""
     if job:
-        _in_hand[:] = [_run(job)]
+        _in_hand[:] = [_worker(job.home).run(job, deadline)]
     # loky replaces a process whose memory has grown, and the new one has nothing in hand.
     return next(_in_hand[0], None) if _in_hand else None
-
-
-def _run(job: Job) -> Iterator[Result]:
-    """An exception fails the trials that it touches and no others."""
-    _importer.sources |= job.sources
-    first, clock = next(iter(job.configs.values())), Stopwatch()
-    try:
-        task: Task = locate(first["_task_"])
-        with clock("shared"):
-            if job.training not in _last_trained:
-                _last_trained.clear()
-                _seed_globals(first, 0)
-                _last_trained[job.training] = task.train(first, job.inputs) if task.train else None
-            _seed_globals(first, 1)
-            prepared = task.prepare(first, job.inputs, _last_trained[job.training])
-    except (Exception, SystemExit) as error:
-        yield from (_failure(key, error) for key in job.configs)
-        return
-    for done, key in enumerate(job.configs, 1):
-        with clock("own"):
-            result = _evaluate(task, job, prepared, key)
-        yield result
-        # Each part of a divided job repeats the shared stages, so the rest must dwarf them.
-        left = len(job.configs) - done
-        expected = clock.seconds["own"] / done * left
-        if (
-            job.divisible
-            and left > 1
-            and expected > max(_WORTH_DIVIDING_S, 10 * clock.seconds["shared"])
-        ):
-            return
-
-
-def _evaluate(task: Task, job: Job, prepared: Any, key: str) -> Result:
-    try:
-        _seed_globals(job.configs[key], 2)
-        outcome = task.evaluate(job.configs[key], prepared)
-        metrics = {name: float(value) for name, value in outcome.metrics.items()}
-        if math.isnan(metrics[task.metrics[0]]):
-            raise ValueError(f"{task.metrics[0]} is NaN; does the method's result hold a NaN?")
-        metrics["total_s"] = sum(value for name, value in metrics.items() if name.endswith("_s"))
-        pictures = pack(outcome.pictures) if key in job.pictured else None
-    except (Exception, SystemExit) as error:
-        return _failure(key, error)
-    return Result(key, "ok", metrics, pictures=pictures)
-
-
-def _seed_globals(config: Config, stage: int) -> None:
-    """Make even a method that draws from the global generators independent of the job order."""
-    np.random.seed([config["seed"] % 2**32, stage])  # noqa: NPY002
-    random.seed(f"{config['seed']} {stage}")
 
 
 def _failure(key: str, error: BaseException) -> Result:

@@ -32,7 +32,7 @@ class Document:
     pictures: samples.Pictures
     findings: list[str] = field(default_factory=list)
     main: tuple[str, Table] | None = None
-    curves: spec.Curves = field(default_factory=dict)
+    curves: list[spec.Curve] = field(default_factory=list)
 
     def render(self) -> str:
         """Write the tables and figures, and return the page."""
@@ -145,7 +145,13 @@ class Document:
 
         path = self.folder / f"{item.name}.png"
         try:
-            self.curves |= figures.draw(item, self.trials, self.record.layout, self.pictures, path)
+            curves = figures.draw(item, self.trials, self.record.layout, self.pictures, path)
+            # Two figures may plot the same columns of different trials.
+            taken = {curve.chart for curve in self.curves}
+            self.curves += [
+                curve._replace(chart=f"{item.name}/" * (curve.chart in taken) + curve.chart)
+                for curve in curves
+            ]
         except st.IncompleteError as error:
             if not path.exists():
                 return _section(item, error)

@@ -16,13 +16,12 @@ from matplotlib.ticker import MaxNLocator
 
 from grainlab.report import montage, spec, text
 from grainlab.report import statistics as st
+from grainlab.report.colours import COLOURS
 from grainlab.report.lettering import DPI, figure_title, legible, panel_name, series_name
 from grainlab.report.references import metric_heading
 from grainlab.report.samples import Pictures
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers. When they run out, the
-# stroke changes too.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6D31")
+# When the colours run out, the stroke changes too.
 _MARKERS = "os^vDPX<>hp*"
 _STROKES: Any = ({}, {"linestyle": ":", "markerfacecolor": "white"}, {"linestyle": "--"})
 _CONTROLS = ({"color": "black", "linestyle": "--"}, {"color": "#777777", "linestyle": "-."})
@@ -51,10 +50,10 @@ class _Panel(NamedTuple):
 
 def draw(
     item: spec.Figure, trials: pd.DataFrame, layout: spec.Layout, pictures: Pictures, path: Path
-) -> spec.Curves:
+) -> list[spec.Curve]:
     """Write one figure, or raise `IncompleteError`. Returns its lines, for a tracker to chart."""
     metric = item.metric or layout.metrics[0]
-    curves: spec.Curves = {}
+    curves: list[spec.Curve] = []
     with matplotlib.rc_context(_STYLE):
         if isinstance(item, spec.Montage):
             figure = montage.draw(item, trials, pictures, metric)
@@ -113,7 +112,7 @@ def _panels(
 
 def _styles(item: spec.Lines, series: list[st.Index]) -> dict[st.Index, dict[str, Any]]:
     dashes, markers = itertools.cycle(_CONTROLS), itertools.cycle(_MARKERS)
-    pens = itertools.cycle(itertools.product(_STROKES, _COLOURS))
+    pens = itertools.cycle(itertools.product(_STROKES, COLOURS))
     styles: dict[st.Index, dict[str, Any]] = {}
     for index in series:
         if text.label(item.series, index) in item.controls:
@@ -138,7 +137,7 @@ def _mark_steps(axes: Axes, steps: np.ndarray) -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
-def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure, spec.Curves]:
+def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure, list[spec.Curve]]:
     if item.x not in trials or (trials := trials.dropna(subset=[item.x])).empty:
         raise st.IncompleteError("the grid has no trials for it")
     names = _series(item, trials)
@@ -148,7 +147,7 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure,
     scale, unit = (100, " (%)") if item.x == "noise.density" else (1, "")
     numeric = pd.api.types.is_numeric_dtype(trials[item.x])
     chart = f"{metric} by {item.x.rpartition('.')[2]}"
-    handles, curves, crosses = {}, {}, []
+    handles, curves, crosses = {}, [], []
     for panel, part, axes in panels:
         for index, line in st.groups(part, item.series).items():
             summary = st.summarise(line, [item.x], metric).replace([np.inf, -np.inf], np.nan)
@@ -157,8 +156,9 @@ def _lines(item: spec.Lines, trials: pd.DataFrame, metric: str) -> tuple[Figure,
             summary = summary.sort_index() if numeric else summary
             handles[index] = _plot(axes, summary, styles[index])
             if numeric and np.allclose(summary.index, np.round(summary.index)):
-                key = filter(None, [chart, panel, text.label(item.series, index) or metric])
-                curves["/".join(key)] = [(round(s), v) for s, v in summary["mean"].dropna().items()]
+                means = [(round(step), mean) for step, mean in summary["mean"].dropna().items()]
+                series = text.label(item.series, index) or metric
+                curves.append(spec.Curve(f"{chart}/{panel}".rstrip("/"), series, means))
         if numeric:
             _mark_steps(axes, scale * part[item.x].unique().astype(float))
         else:
@@ -194,7 +194,7 @@ def _bars(item: spec.Bars, trials: pd.DataFrame, metric: str) -> Figure:
         )
         finite = summary.replace([np.inf, -np.inf], np.nan).fillna(0)
         controls = [text.label(item.series, index) in item.controls for index in summary.index]
-        colours = np.where(controls, "#999999", _COLOURS[0])
+        colours = np.where(controls, "#999999", COLOURS[0])
         bars = axes.barh(range(len(summary)), finite["mean"], xerr=finite["sd"], color=colours)
         axes.bar_label(bars, [text.number(metric, mean) for mean in summary["mean"]], padding=3)
         axes.set_yticks(range(len(summary)), [names[index] for index in summary.index])

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 from urllib.parse import quote
@@ -11,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from grainlab.checks import InputError
 from grainlab.report import formats
-from grainlab.report.record import read_table
+from grainlab.report.ownership import is_inside
+from grainlab.report.record import TRIAL_COUNT, read_table
 from grainlab.report.spec import Keys, Strict
 from grainlab.report.text import Prose, for_markdown
 
@@ -39,7 +41,7 @@ class Section(Strict):
 def write_index(root: Path) -> None:
     """Index the reports directly in `root`, and link the results folders inside it."""
     path = root / "README.md"
-    if path.exists() and not _is_ours(path):
+    if path.is_symlink() or (path.exists() and not _is_ours(path)):
         return
     parts = [_MARK, "# Results", _KEY * any(root.glob("*/claims.csv"))]
     sections = _sections(root)
@@ -53,9 +55,10 @@ def write_index(root: Path) -> None:
     if inner := [page.parent.name for page in pages if page.parent.name != SCRATCH]:
         links = (f"[{for_markdown(name)}]({quote(name)}/README.md)" for name in inner)
         parts.append(f"Folders with an index of their own: {', '.join(links)}.")
-    draft = root / ".README.md"
-    draft.write_text("\n\n".join(filter(None, parts)) + "\n", "utf-8")
-    draft.replace(path)
+    with tempfile.TemporaryDirectory(prefix=".README-", dir=root) as folder:
+        draft = Path(folder, path.name)
+        draft.write_text("\n\n".join(filter(None, parts)) + "\n", "utf-8")
+        draft.replace(path)
 
 
 def _is_ours(path: Path) -> bool:
@@ -75,13 +78,15 @@ def _sections(root: Path) -> list[Section]:
 
 def _entry(root: Path, name: str, level: str) -> list[str]:
     """A report's title, findings, count of trials and verdicts; nothing if it cannot be read."""
-    with contextlib.suppress(OSError):
+    if not all(is_inside(root, root / name / file) for file in ("report.md", "claims.csv")):
+        return []
+    with contextlib.suppress(OSError, ValueError, KeyError):
         page = (root / name / "report.md").read_text("utf-8")
         title, findings, *_ = [*page.split("\n\n"), ""]
         return [
             f"{level} [{title.removeprefix('# ')}]({quote(name)}/report.md)",
             findings if findings.startswith("- ") else "",
-            *re.findall(r"(?m)^[\d,]+ trials?[.,] .*", page)[:1],
+            scope[0] if (scope := re.search(TRIAL_COUNT, page)) else "",
             _verdicts(root / name / "claims.csv"),
         ]
     return []

@@ -1,27 +1,37 @@
 """The two files from which a report can be redrawn: ``trials.csv`` and ``run.json``."""
 
 import csv
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field
 
 from grainlab.checks import InputError
 from grainlab.report import text
 from grainlab.report.spec import Layout, Presentation, Strict
 
-FORMAT = 2
-"""Format 2 only adds optional keys to the presentation, so format 1 is read as it is."""
+FORMAT = 3
+"""Later formats only add optional keys, so earlier ones are read as they are."""
+
+RECORD, TRIALS = "run.json", "trials.csv"
+TRIAL_COUNT = r"(?m)^([\d,]+) trials?[.,].*"
+"""Finds the paragraph of ``report.md`` that says how many trials ran, and on what."""
+
+
+FileName = Annotated[str, Field(pattern=r"^[^./\\:][^/\\:]*$")]
 
 
 class Record(Strict):
     """What made a folder's trials, and how they are shown.
 
     `config` is the first trial's; ``trials.csv`` has every setting of every trial. `files` are
-    the ones that grainlab wrote, and so may replace or remove.
+    the ones that grainlab wrote, and so may replace or remove, and `hashes` say what it wrote in
+    them. `sweep` finds the trials in ``trials.db``.
     """
 
     format: int = FORMAT
@@ -33,12 +43,14 @@ class Record(Strict):
     presentation: Presentation
     pictures: bool = True
     text_columns: list[str] = []
-    files: list[str] = []
+    files: list[FileName] = []
+    hashes: dict[str, str] = {}
+    sweep: str = ""
 
 
 def read_record(folder: Path) -> Record | None:
     """A folder's record, or None if it has none."""
-    path = folder / "run.json"
+    path = folder / RECORD
     if not path.is_file():
         return None
     try:
@@ -50,12 +62,23 @@ def read_record(folder: Path) -> Record | None:
         raise InputError(f"cannot read {path}: {' '.join(str(error).split())[:200]}") from error
 
 
-def write_record(folder: Path, record: Record, trials: pd.DataFrame, files: list[str]) -> None:
-    """Store a record, with the columns that must not be read back as numbers (a label ``01``)."""
-    update = {"files": files, "text_columns": list(trials.select_dtypes("str").columns)}
-    kept = record.model_copy(update=update).model_dump(exclude={"format"}, exclude_defaults=True)
-    fields = {"format": FORMAT} | kept
-    (folder / "run.json").write_text(json.dumps(fields, ensure_ascii=False) + "\n", "utf-8")
+def content_hash(path: Path) -> str:
+    """A hash of a report's file. It ignores line endings, which Git changes on Windows."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def write_record(folder: Path, record: Record, trials: pd.DataFrame) -> Record:
+    """Store a record with the files beside it, and return it.
+
+    It also names the columns that must not be read back as numbers, such as a label ``01``.
+    """
+    hashes = {file.name: content_hash(file) for file in sorted(folder.iterdir())}
+    columns = list(trials.select_dtypes("str").columns)
+    update = {"files": [*hashes, RECORD], "hashes": hashes, "text_columns": columns}
+    record = record.model_copy(update=update)
+    fields = {"format": FORMAT} | record.model_dump(exclude={"format"}, exclude_defaults=True)
+    (folder / RECORD).write_text(json.dumps(fields, ensure_ascii=False) + "\n", "utf-8")
+    return record
 
 
 def trials_frame(rows: Iterable[Mapping[str, Any]], layout: Layout) -> pd.DataFrame:
@@ -86,10 +109,24 @@ def _cell(value: Any) -> Any:
     return value if is_negative_number else text.for_csv(value)
 
 
+def _is_whole(folder: Path, record: Record) -> bool:
+    """Formats 1 and 2 have no hash, but their page gives the number of trials."""
+    path, page = folder / TRIALS, folder / "report.md"
+    if TRIALS in record.hashes:
+        return content_hash(path) == record.hashes[TRIALS]
+    stated = page.is_file() and re.search(TRIAL_COUNT, page.read_text("utf-8"))
+    if not path.read_bytes().endswith(b"\n"):
+        return False
+    return not stated or int(stated[1].replace(",", "")) == len(read_table(path))
+
+
 def read_trials(folder: Path, record: Record) -> pd.DataFrame:
     """A folder's trials, as `trials_frame` made them."""
+    if not _is_whole(folder, record):
+        advice = "restore it, or run the experiment again"
+        raise InputError(f"{folder / TRIALS} is cut short or was edited; {advice}")
     frame = pd.read_csv(
-        folder / "trials.csv",
+        folder / TRIALS,
         dtype={text.for_csv(name): "str" for name in record.text_columns},
         keep_default_na=False,
         na_values=[""],

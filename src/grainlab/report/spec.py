@@ -1,7 +1,7 @@
 """What an experiment file may say about its report. docs/experiments.md explains each key."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
@@ -21,12 +21,19 @@ Keys = Annotated[list[str], BeforeValidator(_as_list)]
 Where = dict[str, Annotated[list[Any], BeforeValidator(_as_list)]]
 Readings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_as_readings)]
 Records = list[dict[str, Any]]
-Curves = dict[str, list[tuple[int, float]]]
 
 READING = "reading"
 """The column that says under which of an experiment's `readings` a trial ran."""
 SOURCE = "claims_from"
 """The column that says from which of the experiments in `claims_from` a trial comes."""
+
+
+class Curve(NamedTuple):
+    """One line of a figure, for a tracker to chart."""
+
+    chart: str
+    series: str
+    points: list[tuple[int, float]]
 
 
 class Strict(BaseModel):

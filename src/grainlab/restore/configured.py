@@ -18,6 +18,7 @@ from grainlab.lab.experiment import read_experiment
 from grainlab.lab.targets import build, call
 from grainlab.lab.tasks.denoise import TASK, build_detector, pixels_to_filter
 from grainlab.lab.trial import Planner
+from grainlab.lab.yaml_files import read_yaml
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def configured_restorer(method: str) -> Restorer:
         # A search may have tuned an argument that only another option of the group takes.
         group, _, argument = bare(key).partition(".")
         options = planner.composer.files.get(group, {}).values()
-        if not any(argument in catalog.read_yaml(path) for path in options):
+        if not any(argument in read_yaml(path) for path in options):
             raise InputError(f"{method}: {planner.unknown_setting(key, trial.row)}")
     rng = np.random.default_rng(trial.config["seed"])
     untrained, repair = build_detector(trial.config, rng), build(trial.config["filter"])

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from grainlab.lab.tracking.client import connect, experiment_id
+from grainlab.lab.tracking.client import connect, describe, experiment_id
 from grainlab.training.loop import History
 
 logger = logging.getLogger(__name__)
@@ -36,4 +36,4 @@ def log_run(
         else:
             client.set_terminated(run_id, status)
     except Exception as error:
-        logger.warning("MLflow is behind: %s", " ".join(str(error).split())[:200])
+        logger.warning("MLflow is behind: %s", describe(error))

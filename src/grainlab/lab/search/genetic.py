@@ -53,13 +53,38 @@ def evolve(search: Search, evaluate: Evaluate) -> Iterator[list[float]]:
     for generation in range(1, search.generations + 1):
         fitnesses = evaluate(generation, population)
         yield fitnesses
-        for genome, fitness in zip(population, fitnesses, strict=True):
-            # DEAP's selections cannot order a NaN, and may pick it.
-            genome.fitness.values = (-math.inf if math.isnan(fitness) else fitness,)
+        for genome, weight in zip(population, selection_weights(fitnesses), strict=True):
+            genome.fitness.values = (weight,)
         elite = tools.selBest(population, min(search.elite, search.population - 1))
         parents = toolbox.select(population, search.population - len(elite))
         children = vary(parents, toolbox, search.crossover_rate, search.mutation_rate)
         population = elite + [_Genome([min(max(g, 0.0), 1.0) for g in child]) for child in children]
+
+
+def selection_weights(fitnesses: Sequence[float]) -> list[float]:
+    """Finite, non-negative numbers in the same order, as DEAP's roulette needs. A failure gets 0.
+
+    Positive fitnesses stay. Negative ones are costs, which give their reciprocal.
+
+    Examples
+    --------
+    >>> selection_weights([-2.0, -4.0, math.nan])
+    [0.5, 0.25, 0.0]
+    """
+    finite = list(filter(math.isfinite, fitnesses)) or [1.0]
+    low, high = min(finite), max(finite)
+
+    def weight(fitness: float) -> float:
+        if low > 0:
+            return fitness
+        if high < 0:
+            return -1 / fitness
+        return fitness - low + ((high - low) / len(fitnesses) or 1)
+
+    weights = [
+        weight(each) if math.isfinite(each) else 2 * weight(high) * (each > 0) for each in fitnesses
+    ]
+    return weights if any(weights) else [1.0] * len(weights)
 
 
 def _drawing_from(rng: random.Random, function: Any) -> Any:

@@ -12,11 +12,11 @@ from typing import Any
 from tqdm import tqdm
 
 from grainlab.checks import InputError, unknown
-from grainlab.lab import catalog
 from grainlab.lab.committed import Tolerance
-from grainlab.lab.config import assign, bare, flatten, top
+from grainlab.lab.config import Config, assign, bare, flatten, top
 from grainlab.lab.experiment import validated
 from grainlab.lab.grid import Grid, as_axes
+from grainlab.lab.interpolation import resolve_alone
 from grainlab.lab.overrides import refuse_if_too_large
 from grainlab.lab.plan import Plan
 from grainlab.lab.request import Request, one_each
@@ -26,6 +26,7 @@ from grainlab.lab.search.summary import Case, Tried
 from grainlab.lab.session import Session
 from grainlab.lab.store import Sweep
 from grainlab.lab.tasks import Task
+from grainlab.lab.yaml_files import read_yaml
 from grainlab.report.page import Report
 from grainlab.report.statistics import direction
 from grainlab.report.text import plain
@@ -35,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 def _with_overrides(path: Path, axes: dict[str, list[Any]]) -> Search:
     """Apply ``search.*`` and ``seed``. A setting that the user fixes leaves the space."""
-    content = validated(Search, catalog.read_yaml(path), path).model_dump()
+    content = validated(Search, read_yaml(path), path).model_dump()
     own = {key: values for key, values in axes.items() if top(key) in ("search", "seed")}
     content["seed"] = content["settings"].pop("seed", content["seed"])
     for key, value in one_each(own).items():
@@ -82,7 +83,8 @@ class PlannedSearch:
             search.direction
         ]
         genetic.operators(search)
-        self._identity = self._check(task.images, request.axes)
+        self._corners = Plan(self._planner, self._task_name)
+        self._identity = [search.model_dump(), self._check(task.images, request.axes)]
 
     @property
     def _per_genome(self) -> int:
@@ -91,14 +93,14 @@ class PlannedSearch:
     def _shown(self, key: str, value: Any, task: Task) -> str:
         """A setting as rows show it."""
         if key in task.images:
-            return self._planner.images.identify(key, value)[0]
+            return self._planner.images.identify(key, resolve_alone(value) or value)[0]
         return plain(self._planner.shown(self._planner.canonical(key, value)))
 
     def _check(self, image_keys: Sequence[str], typed: Collection[str]) -> list[str]:
         """Plan the corners of the space, and return those trials' keys."""
         if clash := self._search.space.keys() & {"seed", *image_keys}:
             raise InputError(f"a search cannot tune {clash.pop()!r}")
-        plan = Plan(self._planner, self._task_name)
+        plan = self._corners
         for case, probe in itertools.product(self._cases, [{}, *probes(self._search.space)]):
             for image in self._tests:
                 plan.add({**case.settings, **probe, self._scored: image})
@@ -110,8 +112,8 @@ class PlannedSearch:
                 f"nothing is left to tune: no method has {', '.join(self._search.space)}"
             )
         used = {row[f"{key}_hash"]: key for row in plan.rows() for key in image_keys}
-        for image in self._validations:
-            name, digest = self._planner.images.identify("search.validation", image)
+        for source in (resolve_alone(image) or image for image in self._validations):
+            name, digest = self._planner.images.identify("search.validation", source)
             if digest in used:
                 raise InputError(
                     f"the validation image {name!r} is also the {used[digest]} image; "
@@ -120,20 +122,40 @@ class PlannedSearch:
             used[digest] = "validation"
         return [*used, *(row["trial"] for row in plan.rows())]
 
+    def first_config(self) -> Config:
+        """The config of the first case under the defaults."""
+        return self._corners.first_config()
+
     def describe(self, session: Session) -> str:
         """What a run would compute at most; which genomes arise depends on their results."""
-        return f"{self.name}: at most {self._budget} trials on the validation image, then the test"
+        line = f"{self.name}: at most {self._budget} trials on the validation image, then the test"
+        _, changes = session.identify(self.name, self._identity)
+        return "\n".join([line, *(f"  stored trials run again because {why}" for why in changes)])
 
     def run(self, session: Session) -> Report:
         """Search each case by evolution and at random, test the winners and write the report."""
         search = self._search
-        sweep = session.begin(self.name, [search.model_dump(), self._identity])
+        title = " ".join([self.name, *session.request.shown_overrides])
+        sweep = session.begin(self.name, title, self._identity)
         with session.progress(self.name, self._budget) as bar:
             for case in self._cases:
                 self._explore(case, session, sweep, bar)
-            bar.total = bar.n
+            plan = self._test_plan()
+            layout = plan.layout()
+            shown = [*self._cases[0].where, "candidate", *({self._scored} & {*layout.axes}), "seed"]
+            session.runner.enrol(sweep, plan.named_rows(shown))
+            bar.total = bar.n + session.runner.remaining(plan).trials
+            session.runner.compute(sweep, plan, bar)
 
-        plan = Plan(self._planner, self._task_name)
+        findings = summary.Summary(search, self._cases, self._metric, self._sign, layout)
+        defaults = next(plan.rows())
+        record = session.request.record(self.name, plan, layout, findings.presentation(defaults))
+        rows = itertools.chain(plan.rows(), *(case.rows for case in self._cases))
+        return session.publish(sweep, record, rows, findings.best_files(), findings.for_tracking)
+
+    def _test_plan(self) -> Plan:
+        """The baseline, the winners and the controls, on the test images."""
+        search, plan = self._search, Plan(self._planner, self._task_name)
         seeds = range(search.seed, search.seed + search.test_seeds)
         for case in self._cases:
             candidates = {search.baseline: case.settings}
@@ -145,16 +167,7 @@ class PlannedSearch:
                 for image, seed in itertools.product(self._tests, seeds):
                     trial = settings | {self._scored: image, "seed": seed}
                     plan.add(trial, {"stage": "test", "candidate": label})
-        layout = plan.layout()
-        shown = [*self._cases[0].where, "candidate", *({self._scored} & {*layout.axes}), "seed"]
-        session.runner.store.enrol(sweep, plan.named_rows(shown))
-        session.runner.compute(plan)
-
-        findings = summary.Summary(search, self._cases, self._metric, self._sign, layout)
-        defaults = next(plan.rows())
-        record = session.request.record(self.name, plan, layout, findings.presentation(defaults))
-        rows = itertools.chain(plan.rows(), *(case.rows for case in self._cases))
-        return session.publish(sweep, record, rows, findings.best_files(), findings.curves())
+        return plan
 
     def _explore(self, case: Case, session: Session, sweep: Sweep, bar: tqdm) -> None:
         search = self._search
@@ -163,8 +176,10 @@ class PlannedSearch:
             method: str, generation: int, genomes: Sequence[Sequence[float]]
         ) -> list[float]:
             labels = {"stage": "validation", "candidate": method, "generation": generation}
-            fitnesses = self._evaluate(case, session, sweep, genomes, labels)
-            bar.update(len(genomes) * self._per_genome)
+            before = bar.n
+            fitnesses = self._evaluate(case, session, sweep, bar, genomes, labels)
+            # Genomes that were tried before count too.
+            bar.update(before + len(genomes) * self._per_genome - bar.n)
             return fitnesses
 
         budget: list[int] = []
@@ -182,10 +197,11 @@ class PlannedSearch:
         case: Case,
         session: Session,
         sweep: Sweep,
+        bar: tqdm,
         genomes: Sequence[Sequence[float]],
         labels: dict[str, Any],
     ) -> list[float]:
-        search, store = self._search, session.runner.store
+        search, runner = self._search, session.runner
         plan, tried = Plan(self._planner, self._task_name), case.tried[labels["candidate"]]
         runs = list(
             itertools.product(self._validations, range(search.seed, search.seed + search.repeats))
@@ -206,10 +222,10 @@ class PlannedSearch:
         known = {key for keys in tried for key in keys}
         rows = [row for row in plan.rows() if row["trial"] not in known]
         name = ", ".join(filter(None, [case.label, "{candidate} {generation}".format(**labels)]))
-        store.enrol(sweep, ((f"{name}.{index}", row) for index, row in enumerate(rows, 1)))
+        runner.enrol(sweep, ((f"{name}.{index}", row) for index, row in enumerate(rows, 1)))
         case.rows += rows
-        session.runner.compute(plan)
+        runner.compute(sweep, plan, bar)
         for keys, genes in batch:
-            values = [store.result(key).metrics.get(self._metric, math.nan) for key in keys]
+            values = [runner.reuse.result(key).metrics.get(self._metric, math.nan) for key in keys]
             tried.setdefault(keys, Tried(genes, self._sign * fmean(values or [math.nan])))
         return [tried[keys].fitness for keys, _ in batch]

@@ -46,6 +46,8 @@ class Task:
         differ only in `evaluated` keys run together on one worker.
     limits
         Annotations from `grainlab.checks` for settings that belong to no ``_target_``.
+    supplied
+        For each group whose option is a function, how many arguments the task passes by position.
     pin
         ``config -> settings`` that replace the user's, where one option dictates another.
     unread
@@ -62,6 +64,7 @@ class Task:
     tested: tuple[str, ...] = ()
     evaluated: tuple[str, ...] = ()
     limits: Mapping[str, Any] = field(default_factory=dict)
+    supplied: Mapping[str, int] = field(default_factory=dict)
     pin: Callable[[Config], dict[str, Any]] = lambda config: {}
     unread: Callable[[Config], list[str]] = lambda config: []
 

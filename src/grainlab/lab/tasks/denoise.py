@@ -177,6 +177,7 @@ TASK = Task(
         "protocol.labels": Labels,
         "protocol.supervised_labels": Labels | None,
     },
+    supplied={"noise": 1, "classifier": 1, "filter": 2, "features": 1},
     pin=_pin_features,
     unread=_unread,
 )

@@ -105,5 +105,6 @@ TASK = Task(
     ),
     evaluated=("segmenter",),
     limits={"n_classes": Classes},
+    supplied={"noise": 1, "segmenter": 2},
     pin=_pin_classes,
 )

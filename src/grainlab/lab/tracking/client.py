@@ -1,15 +1,19 @@
 """Opening MLflow: SQLite in the results folder, unless ``MLFLOW_TRACKING_URI`` says otherwise."""
 
-import contextlib
 import os
 import re
-import sqlite3
-import tempfile
+import unicodedata
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from grainlab.lab.sources import digest
+from grainlab.lab.tracking import database
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 QUIET = {
     # MLflow reports usage and fetches a model catalogue unless it is told not to.
@@ -24,7 +28,7 @@ QUIET = {
 }
 """Environment variables that are set unless the user set them."""
 
-DATABASE, ARTIFACTS = "mlflow.db", "mlartifacts"
+_NAME = "grainlab.name"
 
 
 def user_uri() -> str | None:
@@ -32,67 +36,74 @@ def user_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
-def sqlite_uri(path: Path) -> str:
-    """The address of a SQLite file, whatever characters its path has."""
-    return "sqlite:///" + path.resolve().as_posix().replace("%", "%25").replace("?", "%3F")
+def is_server(uri: str) -> bool:
+    """Whether an address is a tracking server's, which keeps the artifacts and serves the UI."""
+    return uri.startswith(("http:", "https:", "databricks"))
+
+
+def without_login(uri: str) -> str:
+    """An address less its user name and password."""
+    return re.sub(r"://.*@", "://", uri)
+
+
+def describe(error: Exception) -> str:
+    """A fault of MLflow's in one line, without the password of its address."""
+    message = " ".join(str(error).split())
+    if login := re.match(r"[^/]*//([^:]*):(.+)@", user_uri() or ""):
+        # Parsers cut a password at these characters, and then quote the pieces.
+        pieces = {login[2], unquote(login[2]), *re.split(r"[@/?#]", login[2])} - {""}
+        for piece in sorted(pieces, key=len, reverse=True):
+            message = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", message)
+    return message[:400]
 
 
 def connect(root: Path) -> "MlflowClient":
-    """A client for a results folder. Its own database is created or relocated if need be."""
+    """A client for a results folder."""
     for name, value in QUIET.items():
         os.environ.setdefault(name, value)
-    from mlflow import MlflowClient
-
-    if uri := user_uri():
-        return MlflowClient(uri)
-    database = root / DATABASE
-    if not database.exists():
-        _create(database)
-    _relocate(database)
-    return MlflowClient(sqlite_uri(database))
+    uri = user_uri()
+    return database.open_unchanged(uri) if uri else database.open_own(root)
 
 
-def _create(database: Path) -> None:
-    """Build the schema aside, because MLflow cannot open one whose creation was cut short."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="mlflow.db-new-", dir=database.parent) as folder:
-        draft = Path(folder, database.name)
-        artifacts = (database.parent / ARTIFACTS).resolve().as_uri()
-        SqlAlchemyStore(sqlite_uri(draft), artifacts).engine.dispose()
-        draft.replace(database)
+def every_page(search: Callable[..., Any], **query: Any) -> Iterator[Any]:
+    """All that one of the client's searches finds."""
+    page = search(**query)
+    yield from page
+    while page.token:
+        page = search(**query, page_token=page.token)
+        yield from page
 
 
-def _relocate(database: Path) -> None:
-    """Point the absolute artifact paths that MLflow stores at the folder's present place."""
-    here = (database.parent / ARTIFACTS).resolve().as_uri()
-    with contextlib.closing(sqlite3.connect(database, timeout=60)) as db, db:
-        query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
-        there = db.execute(query).fetchone()[0].removesuffix("/0")
-        if there == here or not there.endswith(ARTIFACTS):
-            return
-        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-            db.execute(
-                f"UPDATE {table} SET {column} = :here || substr({column}, length(:there) + 1) "
-                f"WHERE substr({column}, 1, length(:there)) = :there",
-                {"here": here, "there": there},
-            )
+def experiments(client: "MlflowClient", name: str) -> list["Experiment"]:
+    """The experiments that were made for `name`, even if the user has renamed or deleted them."""
+    from mlflow.entities import ViewType
+
+    tagged = f"tags.`{_NAME}` = '{digest(name)}'"
+    found = list(
+        every_page(client.search_experiments, view_type=ViewType.ALL, filter_string=tagged)
+    )
+    named = client.get_experiment_by_name(name)
+    if named and _NAME not in named.tags:
+        found.append(named)
+        if named.lifecycle_stage == "active":
+            client.set_experiment_tag(named.experiment_id, _NAME, digest(name))
+    return found
 
 
 def experiment_id(client: "MlflowClient", root: Path, name: str) -> str:
-    """The experiment called `name`, created or restored if need be."""
-    found = client.get_experiment_by_name(name)
-    if found is not None:
-        if found.lifecycle_stage != "active":
-            client.restore_experiment(found.experiment_id)
-        return found.experiment_id
-    location = None
-    if not client.tracking_uri.startswith(("http:", "https:", "databricks")):
-        location = (root / ARTIFACTS / safe_key(name).replace("/", "_")).resolve().as_uri()
-    # The tag makes the UI open on runs, not on its pages for language models.
-    tags = {"mlflow.experimentKind": "custom_model_development"}
-    return client.create_experiment(name, location, tags)
+    """The experiment for new runs. A deleted one keeps its name, so the next gets a number."""
+    for found in experiments(client, name):
+        if found.lifecycle_stage == "active":
+            return found.experiment_id
+    free, number = name, 1
+    while client.get_experiment_by_name(free):
+        number += 1
+        free = f"{name} ({number})"
+    folder = root.resolve() / database.ARTIFACTS / safe_key(free).replace("/", "_")
+    # The second tag makes the UI open on runs, not on its pages for language models.
+    tags = {_NAME: digest(name), "mlflow.experimentKind": "custom_model_development"}
+    location = None if is_server(client.tracking_uri) else folder.as_uri()
+    return client.create_experiment(free, location, tags)
 
 
 def safe_key(name: str) -> str:
@@ -102,3 +113,15 @@ def safe_key(name: str) -> str:
         for part in name.split("/")
     )
     return "/".join(part or "_" for part in parts)[:240]
+
+
+def image_key(name: str) -> str:
+    """The key of an image, which must be ASCII too, and short enough for a file name.
+
+    Examples
+    --------
+    >>> image_key("résumé"), image_key("図 1")
+    ('resume', 'u56f3 1')
+    """
+    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return safe_key("".join(c if c.isascii() else f"u{ord(c):x}" for c in letters)[:120])

@@ -6,159 +6,116 @@ shows, so whatever a crash or an outage left undone is found again by comparing 
 
 import contextlib
 import functools
-import json
 import logging
-import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from PIL import Image
 
 from grainlab.lab.sources import digest
-from grainlab.lab.store import Store, Sweep
-from grainlab.lab.tracking import runs, views
-from grainlab.lab.tracking.client import DATABASE, connect, experiment_id, safe_key, user_uri
-from grainlab.report.samples import unpack
+from grainlab.lab.store import Store, Sweep, open_store
+from grainlab.lab.tracking import views
+from grainlab.lab.tracking.client import connect, describe, experiment_id, experiments
+from grainlab.lab.tracking.faults import Faults
+from grainlab.lab.tracking.runs import ID, SCOPE, VERSION, Logged, Runs
+from grainlab.lab.tracking.summaries import Summaries
+from grainlab.lab.tracking.trials import TrialRuns
+from grainlab.report.record import RECORD, content_hash
 
 logger = logging.getLogger(__name__)
 
-_STATUS = {
-    "running": "RUNNING",
-    "interrupted": "KILLED",
-    "failed": "FAILED",
-    "finished": "FINISHED",
-}
-_PARENT = "mlflow.parentRunId"
-_SCOPE, _ID, _VERSION, _REPORT = (f"grainlab.{tag}" for tag in ("scope", "id", "version", "report"))
-_BATCH = 500
+_TRIALS = "grainlab.trials"
 _POLL_SECONDS = 2
-
-
-class _Logged(NamedTuple):
-    """A run, the version of the stored thing that it shows in full, and its parent."""
-
-    run: str
-    version: str | None = None
-    parent: str | None = None
 
 
 class Mirror:
     """Copies one results folder's store to MLflow. `hurry` makes it stop adding children."""
 
-    def __init__(self, root: Path, hurry: threading.Event | None = None) -> None:
-        self._client = connect(root)
-        self._root, self._store, self._hurry = root, Store(root), hurry or threading.Event()
-        self._experiment = functools.cache(functools.partial(experiment_id, self._client, root))
-        self._logged = functools.cache(self._search)
+    def __init__(self, root: Path, store: Store, hurry: threading.Event | None = None) -> None:
+        self._client = client = connect(root)
+        self._root, self._store, self._hurry = root, store, hurry or threading.Event()
+        self._runs = Runs(client, root)
+        self._faults = Faults(lambda: client.search_experiments(max_results=1))
+        self._summaries = Summaries(self._runs, root, self._faults)
+        self._experiments = functools.cache(functools.partial(experiments, client))
+        self._known = functools.cache(self._search)
+        self._children = functools.cache(
+            functools.partial(TrialRuns, self._runs, store, self._faults)
+        )
+        self._tried: dict[tuple[str, str], str] = {}
 
-    def catch_up(self) -> None:
-        """Log all that MLflow lacks."""
-        sweeps = self._store.sweeps()
+    def catch_up(self, *, trials: bool = True) -> None:
+        """Log all that MLflow lacks, or all but the trials, which take longest."""
+        contents, sweeps = self._store.contents(), self._store.sweeps()
         latest = {sweep.folder: sweep for sweep in sweeps}
         for sweep in sweeps:
-            self._sync(sweep, owns_folder=latest[sweep.folder] is sweep)
+            with self._faults.passing_over(sweep.name):
+                if parent := self._parent(sweep):
+                    if trials:
+                        self._sync_trials(sweep, parent, contents.get(sweep.id, ""))
+                    self._sync_summary(sweep, parent, is_latest=latest[sweep.folder] is sweep)
 
-    def _search(self, experiment: str, scope: str) -> dict[str, _Logged]:
-        """The runs in a scope, by the id of the sweep or trial that each shows."""
-        found, page = {}, None
-        while page is None or page.token:
-            page = self._client.search_runs(
-                [experiment],
-                f"tags.`{_SCOPE}` = '{scope}'",
-                max_results=500,
-                page_token=page.token if page is not None else None,
-            )
-            for run in page:
-                tags = run.data.tags
-                version = tags.get(_VERSION) if run.info.status != "RUNNING" else None
-                found[tags[_ID]] = _Logged(run.info.run_id, version, tags.get(_PARENT))
-        return found
+    def paths(self, sweeps: Sequence[Sweep]) -> Iterator[tuple[Sweep, dict[str, str]]]:
+        """The paths of the links to those of some sweeps that MLflow shows."""
+        tags = functools.cache(lambda experiment: self._client.get_experiment(experiment).tags)
+        for sweep in sweeps:
+            parent = self._known(sweep.experiment).get(sweep.id)
+            if parent and not parent.is_deleted:
+                where = parent.experiment
+                yield sweep, views.paths(sweep, where, parent.id, tags(where))
 
-    def _sync(self, sweep: Sweep, *, owns_folder: bool) -> None:
-        experiment, members = self._experiment(sweep.experiment), self._store.members(sweep)
-        parents = self._logged(experiment, self._store.id)
-        if sweep.id not in parents:
-            # Chart legends start with the run's name, so a long one would hide the method's.
-            width = max(40, len(sweep.experiment) + 2)
-            name = textwrap.shorten(sweep.name, width, placeholder=" …")
-            tags = {_SCOPE: self._store.id, _ID: sweep.id, "command": sweep.name[:5000]}
-            run = self._client.create_run(experiment, tags=tags, run_name=name)
-            parents[sweep.id] = _Logged(run.info.run_id)
-        parent, trials = parents[sweep.id], digest(members)
-        version = f"{trials} {digest(sweep.state, sweep.summary)}"
-        if not (parent.version or "").startswith(trials):
-            for start in range(0, len(members), _BATCH):
-                self._log_trials(sweep, parent.run, members[start : start + _BATCH])
-        is_cut_short = self._hurry.is_set() and parent.version != version
-        if is_cut_short:
-            version = f"incomplete {sweep.state}"
-        if sweep.state != "running" and parent.version != version:
-            self._log_summary(sweep, parent.run, with_report=owns_folder and not is_cut_short)
-            self._client.set_tag(parent.run, _VERSION, version)
-        parents[sweep.id] = _Logged(parent.run, version)
+    def _search(self, name: str) -> dict[str, Logged]:
+        """An experiment's parents and overviews, by their ids."""
+        ids = [found.experiment_id for found in self._experiments(name)]
+        return {run.tags[ID]: run for run in self._runs.search(ids, self._store.id)}
 
-    def _log_trials(self, sweep: Sweep, parent: str, members: list[tuple[str, int]]) -> None:
-        experiment, scope = self._experiment(sweep.experiment), digest(self._store.id, sweep.folder)
-        children, new = self._logged(experiment, scope), {}
-        for key, serial in members:
-            if self._hurry.is_set():
-                break
-            child, version = children.get(key), str(serial)
-            if child and child.version == version:
-                if child.parent != parent:
-                    self._client.set_tag(child.run, _PARENT, parent)
-                children[key] = child._replace(parent=parent)
-                continue
-            tags = {_SCOPE: scope, _ID: key, _PARENT: parent}
-            name, row = self._store.member(sweep, key)
-            shown = runs.trial_content(
-                name, row, self._store.result(key), tags | {_VERSION: version}
-            )
-            pictures = self._store.pictures(key) if sweep.pictures else None
-            if not (child or pictures or user_uri()):
-                new[key] = shown
-                continue
-            if child is None:
-                child = _Logged(
-                    self._client.create_run(experiment, None, tags, shown.name).info.run_id
-                )
-            for caption, picture in (unpack(pictures) if pictures else {}).items():
-                self._log_image(child.run, caption, picture)
-            runs.write(self._client, child.run, shown)
-            children[key] = _Logged(child.run, version, parent)
-        if new:
-            found = self._client.get_experiment(experiment)
-            ids = runs.insert(self._root / DATABASE, found, list(new.values()))
-            for (key, shown), run in zip(new.items(), ids, strict=True):
-                children[key] = _Logged(run, shown.tags[_VERSION], parent)
+    def _parent(self, sweep: Sweep) -> Logged | None:
+        """A sweep's run, made if need be, or None if the user has deleted it."""
+        known = self._known(sweep.experiment)
+        if sweep.id not in known:
+            # `mlflow gc` erases a deleted run, but leaves the views that were saved with it.
+            view = views.view_tag(sweep.id, "trials")
+            if any(view in found.tags for found in self._experiments(sweep.experiment)):
+                return None
+            experiment = experiment_id(self._client, self._root, sweep.experiment)
+            tags = {SCOPE: self._store.id, ID: sweep.id, "command": sweep.name[:5000]}
+            known[sweep.id] = self._runs.create(experiment, sweep.name, tags)
+            self._summaries.save_views(sweep, known[sweep.id])
+        return None if known[sweep.id].is_deleted else known[sweep.id]
 
-    def _log_image(self, run: str, name: str, image: Any) -> None:
-        self._client.log_image(run, image, key=safe_key(name), step=0, synchronous=True)
+    @contextlib.contextmanager
+    def _towards(self, parent: Logged, tag: str, version: str) -> Iterator[None]:
+        """Tag a parent with a version if the body logs all of it, or the next command tries."""
+        self._tried[parent.id, tag], before = version, self._faults.count
+        yield
+        if self._faults.count == before:
+            self._runs.tag(parent, {tag: version})
 
-    def _log_summary(self, sweep: Sweep, run: str, *, with_report: bool) -> None:
-        summary, status = json.loads(sweep.summary), _STATUS[sweep.state]
-        shown, current = self._client.get_run(run).data.tags.get(_REPORT), digest(sweep.summary)
-        if not (summary and with_report and shown != current):
-            self._client.set_terminated(run, status)
+    def _is_due(self, parent: Logged, tag: str, version: str) -> bool:
+        return version not in (parent.tags.get(tag), self._tried.get((parent.id, tag)))
+
+    def _sync_trials(self, sweep: Sweep, parent: Logged, version: str) -> None:
+        if self._hurry.is_set() or not self._is_due(parent, _TRIALS, version):
             return
-        paths = [self._root / sweep.folder / name for name in summary["files"]]
-        images = []
-        for path in filter(Path.is_file, paths):
-            self._client.log_artifact(run, str(path))
-            if path.suffix == ".png":
-                images.append(path.stem)
-                with Image.open(path) as image:
-                    self._log_image(run, path.stem, image)
-        images.sort(key=lambda name: not name.startswith("montage"))
-        made = views.saved_views(map(safe_key, summary["curves"]), images, summary["columns"])
-        for tag, view in made.items():
-            self._client.set_experiment_tag(self._experiment(sweep.experiment), tag, view)
-        curves = summary["curves"].items()
-        metrics = [(key, value, step) for key, curve in curves for step, value in curve]
-        tags = summary["tags"] | {_REPORT: current}
-        runs.write(self._client, run, runs.content(sweep.name, status, metrics, {}, tags))
+        children = self._children(parent.experiment, sweep.folder)
+        gone = {run.id for run in self._known(sweep.experiment).values() if run.is_deleted}
+        with self._towards(parent, _TRIALS, version):
+            for key, serial in self._store.serials(sweep.id):
+                if self._hurry.is_set():
+                    self._faults.count += 1
+                    break
+                with self._faults.passing_over(f"a trial of {sweep.name}"):
+                    children.sync(sweep, parent, key, serial, gone)
+
+    def _sync_summary(self, sweep: Sweep, parent: Logged, *, is_latest: bool) -> None:
+        # `grainlab report` redraws a folder's files and leaves the store as it is.
+        record = self._root / sweep.folder / RECORD
+        files = content_hash(record) if is_latest and record.is_file() else None
+        version = f"{digest(sweep.state, sweep.summary)} {files or ''}"
+        is_shown = not files and parent.tags.get(VERSION, "").startswith(version)
+        if sweep.state != "running" and not is_shown and self._is_due(parent, VERSION, version):
+            with self._towards(parent, VERSION, version):
+                known = self._known(sweep.experiment)
+                self._summaries.write(sweep, parent, known, is_latest=is_latest)
 
 
 @contextlib.contextmanager
@@ -171,14 +128,16 @@ def mirroring(root: Path) -> Iterator[None]:
 
     def follow() -> None:
         try:
-            mirror = Mirror(root, hurry)
-            while not finish.is_set():
+            with open_store(root) as store:
+                mirror = Mirror(root, store, hurry)
+                while not finish.is_set():
+                    mirror.catch_up()
+                    finish.wait(_POLL_SECONDS)
                 mirror.catch_up()
-                finish.wait(_POLL_SECONDS)
-            mirror.catch_up()
         except Exception as error:
-            cause = " ".join(str(error).split())[:200]
-            logger.warning("MLflow is behind, and the next run will catch it up: %s", cause)
+            logger.warning(
+                "MLflow is behind, and a later run will catch it up: %s", describe(error)
+            )
 
     thread = threading.Thread(target=follow, name="mlflow", daemon=True)
     thread.start()

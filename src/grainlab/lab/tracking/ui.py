@@ -1,90 +1,123 @@
-"""MLflow's web interface on a results folder."""
+"""Showing a results folder in MLflow's web interface."""
 
 import contextlib
+import logging
 import os
-import signal
-import socket
-import subprocess
-import sys
-import time
-from collections.abc import Iterator
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from filelock import Timeout
 
-from grainlab.checks import InputError
+from grainlab.checks import InputError, unknown
+from grainlab.lab import adoption
 from grainlab.lab.session import folder_lock
-from grainlab.lab.store import Store
+from grainlab.lab.store import STORE, Store, Sweep, open_store
 from grainlab.lab.tracking import views
-from grainlab.lab.tracking.client import ARTIFACTS, DATABASE, connect, user_uri
+from grainlab.lab.tracking.client import connect, describe, user_uri
+from grainlab.lab.tracking.database import DATABASE
 from grainlab.lab.tracking.mirror import Mirror
 
-_HOST = "127.0.0.1"
-_USUAL_PORT = 5000
+logger = logging.getLogger(__name__)
+
+_MOST_SWEEPS = 12
+_SHORTEST_ID = 6
 
 
-def links(root: Path) -> dict[str, dict[str, str]]:
-    """Bring MLflow up to date, and give each experiment's paths in the UI, latest first."""
-    if not user_uri() and not any((root / name).exists() for name in ("trials.db", DATABASE)):
-        raise InputError(f"{root} holds no runs yet; make some with `grainlab run`")
-    order: list[str] = []
-    if (root / "trials.db").exists():
-        # While a sweep holds the lock, it keeps MLflow up to date itself.
-        with contextlib.closing(Store(root)) as store:
-            order = [sweep.experiment for sweep in reversed(store.sweeps())]
-            with contextlib.suppress(Timeout), folder_lock(root).acquire(blocking=False):
-                store.interrupt_sweeps()
-                Mirror(root).catch_up()
-    found = {each.name: each for each in connect(root).search_experiments()}
-    names = dict.fromkeys([*order, *(name for name in found if name != "Default")]) or found
-    return {name: _paths(found[name]) for name in names if name in found}
+class Dashboard(NamedTuple):
+    """A results folder that is ready to be served.
 
+    `links` has the paths of each sweep's views, latest last. `finish` logs the trials that MLflow
+    still lacks, which need not hold up the server.
+    """
 
-def _paths(experiment: Any) -> dict[str, str]:
-    path = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
-    return {view: path + query for view, query in views.queries(experiment.tags).items()}
-
-
-def _free_port(wanted: int | None) -> int:
-    for port in [wanted] if wanted is not None else [_USUAL_PORT, 0]:
-        with contextlib.suppress(OSError), socket.create_server((_HOST, port)) as probe:
-            return probe.getsockname()[1]
-    raise InputError(f"port {wanted} is in use; choose another with --port")
+    root: Path
+    links: dict[str, dict[str, str]]
+    finish: Callable[[], None]
 
 
 @contextlib.contextmanager
-def serve(root: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
-    """Yield the UI's address and its server. A user's own tracking server needs none of ours."""
-    uri = connect(root).tracking_uri
-    if uri.startswith(("http:", "https:")):
-        yield uri.rstrip("/"), None
-        return
-    port = _free_port(port)
-    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
-    command += ["--workers", "1", "--uvicorn-opts", "--log-level warning"]
-    command += ["--artifacts-destination", str((root / ARTIFACTS).resolve())]
-    # In the environment, a password in the address stays out of the process list.
-    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    settings["PYTHONWARNINGS"] = "ignore"
-    server = subprocess.Popen(
-        command, env=os.environ | settings, stdout=sys.stderr, start_new_session=True
-    )
+def dashboard(root: Path, names: Sequence[str] = ()) -> Iterator[Dashboard]:
+    """Bring MLflow up to date with a results folder. `names` are experiments or sweeps' ids."""
+    has_runs = user_uri() or any((root / name).exists() for name in (STORE, DATABASE))
+    if not (has_runs or adoption.reports(root)):
+        raise InputError(f"{root} holds no runs yet; make some with `grainlab run`")
+    with contextlib.ExitStack() as stack:
+        if root.exists() and not os.access(root, os.W_OK):
+            logger.info("%s is read-only, so a copy is shown; edits to it are not kept.", root)
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            root = _writable_copy(root, Path(scratch))
+        root.mkdir(parents=True, exist_ok=True)
+        lock = folder_lock(root)
+        stack.callback(lock.release)
+        # While a sweep holds the lock, it keeps MLflow up to date itself.
+        with contextlib.suppress(Timeout):
+            lock.acquire(blocking=False)
+        store = stack.enter_context(open_store(root, write=lock.is_locked))
+        if lock.is_locked:
+            store.interrupt_sweeps()
+            adoption.adopt(root, store, names)
+        chosen = _choose(store, names)
+        with _in_one_line():
+            mirror = Mirror(root, store)
+            if lock.is_locked:
+                mirror.catch_up(trials=False)
+            links = {_title(sweep): paths for sweep, paths in mirror.paths(chosen)}
+            links = links if names else _other_experiments(root, store) | links
+
+        def finish() -> None:
+            with _in_one_line():
+                if lock.is_locked:
+                    mirror.catch_up()
+            lock.release()
+
+        yield Dashboard(root, links, finish)
+
+
+@contextlib.contextmanager
+def _in_one_line() -> Iterator[None]:
     try:
-        while not _is_listening(port):
-            if server.poll() is not None:
-                raise OSError("MLflow's server did not start; its messages are above")
-            time.sleep(0.2)
-        yield f"http://{_HOST}:{port}", server
-    finally:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(server.pid)], check=False)
-        else:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(server.pid, signal.SIGTERM)
-        server.wait()
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise OSError(f"MLflow failed: {describe(error)}") from None
 
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((_HOST, port)) == 0
+def _writable_copy(root: Path, copy: Path) -> Path:
+    """`shutil.copytree` would copy the permissions too. Links are left out."""
+    for path in root.rglob("*"):
+        if path.is_file() and not path.is_symlink():
+            (target := copy / path.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+    return copy
+
+
+def _choose(store: Store, names: Sequence[str]) -> list[Sweep]:
+    """The sweeps that are named, or else the latest ones."""
+    sweeps, chosen = store.sweeps(), []
+    for name in names:
+        is_id = len(name) >= _SHORTEST_ID
+        found = [
+            sweep
+            for sweep in sweeps
+            if sweep.experiment in (name, f"search-{name}") or (is_id and sweep.id.startswith(name))
+        ]
+        if not found:
+            raise unknown("experiment or sweep", name, {sweep.experiment for sweep in sweeps})
+        chosen += found
+    return chosen if names else sweeps[-_MOST_SWEEPS:]
+
+
+def _title(sweep: Sweep) -> str:
+    named = sweep.name.startswith(sweep.experiment)
+    return f"{sweep.name if named else f'{sweep.experiment}: {sweep.name}'}  [{sweep.id[:8]}]"
+
+
+def _other_experiments(root: Path, store: Store) -> dict[str, dict[str, str]]:
+    """Experiments of the folder's own database that hold no sweep, such as a network's training."""
+    ours = {"Default", *(sweep.experiment for sweep in store.sweeps())}
+    found = [] if user_uri() else connect(root).search_experiments()
+    return {e.name: {"runs": views.all_runs(e.experiment_id)} for e in found if e.name not in ours}

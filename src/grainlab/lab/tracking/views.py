@@ -1,60 +1,104 @@
-"""Saved views for MLflow's UI, which by itself draws each curve in a small chart of its own."""
+"""Saved views for MLflow's UI, each showing one sweep's runs, and the links to them."""
 
 import base64
 import json
+import time
 import zlib
-from collections import defaultdict
-from collections.abc import Container, Iterable
-from pathlib import PurePosixPath
+from collections.abc import Container
 from typing import Any
 
+from grainlab.lab.publishing import Summary
+from grainlab.lab.store import Sweep
+from grainlab.lab.tracking.client import safe_key
+from grainlab.lab.tracking.runs import member_tag
+
+PLACE = "grainlab.place"
+"""The tag by which the runs of an overview are sorted."""
+
 _PREFIX = "mlflow.sharedViewState."
-_CHARTS, _RUNS = "grainlab", "grainlab-trials"
 _TAG_LIMIT = 5000
+# Without this, a new browser opens on the pages for language models.
+_MODE = "?workflowType=machine_learning"
 
 
-def saved_views(curves: Iterable[str], images: list[str], columns: list[str]) -> dict[str, str]:
-    """The experiment's tags for a view of its charts, and one of its trials, best first."""
-    charts = _packed(_CHARTS, _charts(curves, images, columns))
-    if len(charts) > _TAG_LIMIT:
-        charts = _packed(_CHARTS, _charts([], images, columns))
-    # Unless it sorts by a column, MLflow folds the trials away under their parent.
-    trials = {"selectedColumns": columns, "orderByKey": columns[0], "orderByAsc": False}
-    return {_PREFIX + _CHARTS: charts, _PREFIX + _RUNS: _packed(_RUNS, trials)}
+def view_tag(sweep: str, view: str) -> str:
+    """The experiment's tag that holds a view."""
+    return f"{_PREFIX}{sweep[:8]}-{view}"
 
 
-def queries(tags: Container[str]) -> dict[str, str]:
-    """What to add to the link of an experiment with these `tags`, for its runs and its charts."""
-    runs, charts = (f"&viewStateShareKey={n}" * (_PREFIX + n in tags) for n in (_RUNS, _CHARTS))
-    return {"runs": runs or charts, "charts": f"{charts}&compareRunsMode=CHART"}
+def saved_views(sweep: Sweep, summary: Summary) -> dict[str, str]:
+    """The experiment's tags for a sweep's trials, its charts, and a search's candidates."""
+    columns, overview = summary.get("columns", []), summary.get("overview", [])
+    metric, ascending = summary.get("order", (None, False))
+    # Unless it sorts by a column, MLflow folds the runs away under their parent.
+    trials = _runs(sweep, "trial", columns) | {"orderByAsc": ascending}
+    trials["orderByKey"] = f"metrics.`{metric}`" if metric else [*columns, "attributes.run_name"][0]
+    summed_up = _runs(sweep, "overview", summary.get("overview_columns", []))
+    summed_up |= {"orderByKey": f"tags.`{PLACE}`", "orderByAsc": True}
+    views = {"trials": trials}
+    if "overview_columns" in summary:
+        views["winner"] = summed_up
+    if charts := list(dict.fromkeys(chart for run in overview for chart in run["curves"])):
+        cards = [_line(safe_key(chart)) for chart in charts]
+        views["charts"] = summed_up | _section(cards)
+    elif metric:
+        views["charts"] = trials | _section([{"type": "BAR", "metricKey": metric}])
+    packed = {view: _packed(f"{view}: {sweep.name[:60]}", state) for view, state in views.items()}
+    return {view_tag(sweep.id, view): v for view, v in packed.items() if len(v) <= _TAG_LIMIT}
 
 
-def _charts(curves: Iterable[str], images: list[str], columns: list[str]) -> dict[str, Any]:
-    """One chart for each folder of curves, then the images."""
-    folders = defaultdict(list)
-    for key in curves:
-        folders[str(PurePosixPath(key).parent)].append(key)
-    charts: list[dict[str, Any]] = [
-        {"type": "LINE", "metricKey": keys[0], "selectedMetricKeys": keys, "xAxisKey": "step"}
-        | {"displayName": "fitness by generation" if folder == "." else folder}
-        | {"lineSmoothness": 0, "scaleType": "linear", "xAxisScaleType": "linear", "range": {}}
-        for folder, keys in folders.items()
-    ]
-    charts += [
-        {"type": "IMAGE", "imageKeys": [key], "step": 0, "showRunParams": False} for key in images
-    ]
+def all_runs(experiment: str) -> str:
+    """What follows the server's address in the link to an experiment's runs."""
+    return f"#/experiments/{experiment}/runs{_MODE}"
+
+
+def paths(sweep: Sweep, experiment: str, parent: str, tags: Container[str]) -> dict[str, str]:
+    """What follows the server's address in the link to each view, and to the report."""
+    found = {
+        view: f"{all_runs(experiment)}&viewStateShareKey={tag.removeprefix(_PREFIX)}"
+        + "&compareRunsMode=CHART" * (view == "charts")
+        for view in ("winner", "trials", "charts")
+        if (tag := view_tag(sweep.id, view)) in tags
+    }
+    report = {"report": f"#/experiments/{experiment}/runs/{parent}/artifacts/report.html{_MODE}"}
+    return (found or {"runs": all_runs(experiment)}) | (report if sweep.summary != "{}" else {})
+
+
+def _runs(sweep: Sweep, kind: str, columns: list[str]) -> dict[str, Any]:
+    return {
+        "searchFilter": f"tags.`{member_tag(sweep.id)}` = '{kind}'",
+        "selectedColumns": columns,
+        "runsHiddenMode": "SHOW_ALL" if kind == "overview" else "FIRST_20_RUNS",
+    }
+
+
+def _line(key: str) -> dict[str, Any]:
+    return {
+        "type": "LINE",
+        "metricKey": key,
+        "selectedMetricKeys": [key],
+        "xAxisKey": "step",
+        "displayName": key,
+        "lineSmoothness": 0,
+        "scaleType": "linear",
+        "xAxisScaleType": "linear",
+        "range": {},
+    }
+
+
+def _section(cards: list[dict[str, Any]]) -> dict[str, Any]:
     section = {"uuid": "grainlab", "name": "Report", "display": True, "isReordered": True}
     return {
-        "selectedColumns": columns,
         "isAccordionReordered": True,
         "compareRunSections": [section | {"columns": 1, "cardHeight": 500}],
         "compareRunCharts": [
-            chart | {"uuid": str(place), "metricSectionId": "grainlab", "runsCountToCompare": 10}
-            for place, chart in enumerate(charts)
+            card | {"uuid": str(place), "metricSectionId": "grainlab", "runsCountToCompare": 50}
+            for place, card in enumerate(cards)
         ],
     }
 
 
 def _packed(name: str, state: dict[str, Any]) -> str:
     packed = base64.b64encode(zlib.compress(json.dumps(state).encode())).decode()
-    return json.dumps({"name": name, "createdAt": 0, "state": f"deflate;{packed}"})
+    made = int(time.time() * 1000)
+    return json.dumps({"name": name, "createdAt": made, "state": f"deflate;{packed}"})

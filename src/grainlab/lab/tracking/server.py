@@ -1,0 +1,65 @@
+"""Starting and stopping MLflow's server."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from grainlab.checks import InputError
+from grainlab.lab.tracking.client import connect, is_server, without_login
+from grainlab.lab.tracking.database import ARTIFACTS, MLFLOW
+
+_HOST = "127.0.0.1"
+_USUAL_PORT = 5000
+# Uvicorn imports from a folder of its choice first, which by default is the working one.
+_NO_FOLDER = os.devnull
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted is not None else [_USUAL_PORT, 0]:
+        with contextlib.suppress(OSError), socket.create_server((_HOST, port)) as probe:
+            return probe.getsockname()[1]
+    raise InputError(f"port {wanted} is in use; choose another with --port")
+
+
+@contextlib.contextmanager
+def serve(root: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
+    """Yield the UI's address and its server. A user's own tracking server needs none of ours."""
+    uri = connect(root).tracking_uri
+    if is_server(uri):
+        yield without_login(uri).rstrip("/"), None
+        return
+    port = _free_port(port)
+    command = [*MLFLOW, "server", "--host", _HOST, "--port", str(port)]
+    command += ["--workers", "1", "--uvicorn-opts", f"--log-level warning --app-dir {_NO_FOLDER}"]
+    command += ["--artifacts-destination", str((root / ARTIFACTS).resolve())]
+    # In the environment, a password in the address stays out of the process list.
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # The server starts further Pythons, which must not import from the working folder either.
+    settings |= {"PYTHONWARNINGS": "ignore", "PYTHONSAFEPATH": "1"}
+    server = subprocess.Popen(
+        command, env=os.environ | settings, stdout=sys.stderr, start_new_session=True
+    )
+    try:
+        while not _is_listening(port):
+            if server.poll() is not None:
+                raise OSError("MLflow's server did not start; its messages are above")
+            time.sleep(0.2)
+        yield f"http://{_HOST}:{port}", server
+    finally:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(server.pid)], check=False)
+        else:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_HOST, port)) == 0

@@ -1,0 +1,59 @@
+"""Reading YAML as Hydra does, but with keys as they were typed."""
+
+import copy
+import functools
+import io
+from pathlib import Path
+from typing import Any
+
+import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from grainlab.checks import InputError
+
+_TEXT, _MERGE = "tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"
+# OmegaConf copies the target of every alias, and takes about a second for this many values.
+_MOST_REPEATED = 20_000
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML file's mapping, with interpolations left as they are."""
+    try:
+        content = _parse(path.read_bytes())
+    except (yaml.YAMLError, OmegaConfBaseException, OSError, InputError) as error:
+        cause = " ".join(str(error).replace('in "<file>", ', "at ").split())
+        raise InputError(f"{path}: {cause}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: it is nested too deeply, or an alias holds itself") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys and values, not a list")
+    return copy.deepcopy(content)
+
+
+@functools.lru_cache(256)
+def _parse(content: bytes) -> Any:
+    """Cached, because OmegaConf is slow and one command reads the same file many times."""
+    # Given bytes, the parser takes the encoding from a byte-order mark.
+    tree = yaml.compose(io.BytesIO(content), yaml.SafeLoader)
+    sizes: dict[yaml.Node, int] = {}
+    if tree and _expanded_size(tree, sizes) - len(sizes) > _MOST_REPEATED:
+        raise InputError(f"its aliases repeat more than {_MOST_REPEATED:,} values")
+    mappings = (node for node in sizes if isinstance(node, yaml.MappingNode))
+    keys = (key for node in mappings for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+    # Otherwise `1.1` and `1.10` would be one key, and so would `no` and `off`.
+    if others := [key for key in keys if key.tag not in (_TEXT, _MERGE) or key.value[:1].isdigit()]:
+        for key in others:
+            key.tag, key.style = _TEXT, '"'
+        content = yaml.serialize(tree).encode()
+    return OmegaConf.to_container(OmegaConf.load(io.BytesIO(content)))
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
+    """How many values a node holds once its aliases are copied. `sizes` gains every node."""
+    if node not in sizes:
+        children = node.value if isinstance(node, yaml.SequenceNode) else []
+        if isinstance(node, yaml.MappingNode):
+            children = [child for pair in node.value for child in pair]
+        sizes[node] = 1 + sum(_expanded_size(child, sizes) for child in children)
+    return sizes[node]
