@@ -2,6 +2,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from PIL import Image
 from scipy import ndimage
 
 import grainlab
+from grainlab.lab import commands
+from grainlab.lab.request import Request
 from grainlab.lab.tracking.client import connect
+from grainlab.lab.tracking.ui import dashboard
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,12 +30,17 @@ def shared_data():
 
 
 METHODS = """
-import os, signal, time
+import os, posix, signal, time
 from pathlib import Path
 
 import numpy as np
 
 HOME = Path(os.environ.get("METHODS_HOME") or Path(__file__).parent)
+
+
+def told(name):
+    '''Whether a file exists, asked as compiled code would, so that it is not recorded as read.'''
+    return posix.access(HOME / name, os.F_OK)
 
 
 def note(what):
@@ -42,20 +51,20 @@ def note(what):
 def shift(image, mask, *, amount, rng):
     '''Fill with a level. Files named after the amount make it misbehave.'''
     note(f"filter {amount}")
-    if (HOME / f"raise-{amount}").exists():
+    if told(f"raise-{amount}"):
         raise RuntimeError("told to fail")
-    if (HOME / f"crash-{amount}").exists():
+    if told(f"crash-{amount}"):
         os.kill(os.getpid(), signal.SIGSEGV)
-    if (HOME / f"nan-{amount}").exists():
+    if told(f"nan-{amount}"):
         return image * np.nan
-    if (HOME / f"fill-{amount}").exists():
-        with open((HOME / f"fill-{amount}").read_text(), "wb", buffering=0) as ballast:
+    if told(f"fill-{amount}"):
+        with open("disk/ballast", "wb", buffering=0) as ballast:
             try:
                 while True:
                     ballast.write(bytes(4096))
             except OSError:
                 pass
-    while (HOME / f"wait-{amount}").exists():
+    while told(f"wait-{amount}"):
         time.sleep(0.05)
     return np.full(image.shape, amount / 100) + rng.normal(0, 0.001, image.shape)
 
@@ -122,12 +131,39 @@ class Project:
             time.sleep(0.05)
 
     def runs(self, experiment="adhoc", out="out"):
-        """MLflow's parent and child runs, deleted ones included."""
-        client = connect(self.path / out)
-        found = client.get_experiment_by_name(experiment).experiment_id
-        runs = client.search_runs([found], run_view_type=3, order_by=["start_time"])
+        """MLflow's runs for sweeps and for trials, deleted ones included."""
+        runs = [run for run in self.all_runs(experiment, out) if not is_overview(run)]
         children = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
         return [run for run in runs if "mlflow.parentRunId" not in run.data.tags], children
+
+    def all_runs(self, experiment="adhoc", out="out"):
+        client = connect(self.path / out)
+        found = client.get_experiment_by_name(experiment).experiment_id
+        return client.search_runs([found], run_view_type=3, order_by=["start_time"])
+
+    def overviews(self, experiment="adhoc", out="out"):
+        """MLflow's runs for a method's curves or a search's candidate, in their order."""
+        runs = filter(is_overview, self.all_runs(experiment, out))
+        return sorted(runs, key=lambda run: run.data.tags["grainlab.place"])
+
+    def method(self, source, options="", name="mine"):
+        """Add a filter of the user's: the function `fill` in some source."""
+        self.write(f"{name}.py", textwrap.dedent(source))
+        self.write(f"conf/filter/{name}.yaml", f"_target_: {name}.fill\n_partial_: true\n{options}")
+
+    def dry_run(self, *overrides):
+        request = Request([*self.BASE, *overrides], out="out")
+        return commands.describe(commands.plan_experiments([], request), request)[0]
+
+    def links(self, *names, out="out"):
+        """What `grainlab ui` does, less the server."""
+        with dashboard(Path(out), names) as shown:
+            shown.finish()
+        return shown.links
+
+
+def is_overview(run):
+    return "grainlab.place" in run.data.tags
 
 
 @pytest.fixture(scope="session")

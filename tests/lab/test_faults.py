@@ -98,7 +98,7 @@ def test_a_full_disk_loses_only_the_trials_in_flight(project, arguments):
     mount = "mount -t tmpfs -o size=8m none disk"
     if sys.platform != "linux" or subprocess.run([*private, mount], check=False).returncode:
         pytest.skip("needs a private mount of a small disk")
-    project.write("fill-3", "disk/ballast")
+    project.write("fill-3")
     arguments[arguments.index("out")] = "disk/out"
     command = shlex.join([sys.executable, "-m", "grainlab", *arguments])
     script = f"{mount}; mv out disk; {command}; status=$?; cp -r disk/out out; exit $status"

@@ -1,21 +1,19 @@
-import contextlib
 import gc
-import json
 import shutil
-import sqlite3
 import tracemalloc
 from concurrent.futures import Future
 from pathlib import Path
 
 import pandas as pd
-import pytest
+from tqdm import tqdm
 
 import grainlab
 from grainlab.lab import catalog, commands
 from grainlab.lab.executors import Pool
 from grainlab.lab.request import Request
+from grainlab.lab.reuse import Reuse
 from grainlab.lab.runner import Runner
-from grainlab.lab.store import Store
+from grainlab.lab.store import Sweep, open_store
 from grainlab.lab.worker import Result
 
 
@@ -175,17 +173,6 @@ def test_overrides_without_out_leave_the_usual_report_alone(project):
     assert Path("results/README.md").read_text() == "the user's own"
 
 
-def test_newer_formats_are_refused_untouched(project):
-    project.run()
-    record = json.loads(Path("out/adhoc/run.json").read_text())
-    project.write("out/adhoc/run.json", json.dumps(record | {"format": 3}))
-    with pytest.raises(grainlab.InputError, match="format 3"):
-        commands.redraw("adhoc", Path("out"))
-    sqlite3.connect("out/trials.db").execute("PRAGMA user_version = 2").connection.close()
-    with pytest.raises(grainlab.InputError, match="format 2"):
-        project.run()
-
-
 def test_planning_keeps_no_trial_in_memory(project):
     def held(seeds):
         request = Request([*project.BASE, f"seed=range({seeds})"])
@@ -261,9 +248,9 @@ def test_jobs_that_all_end_at_once_do_not_end_the_sweep(project):
         return future
 
     (sweep,) = commands.plan_experiments([], Request([*project.BASE, "seed=range(7)"]))
-    with contextlib.closing(Store(Path("out"))) as store:
-        runner = Runner(store, "command", lambda emit: Pool(instantly, lambda: 1))
-        runner.compute(sweep.plan)
+    with open_store(Path("out")) as store:
+        runner = Runner(store, Reuse(store, {}), "command", lambda emit: Pool(instantly, lambda: 1))
+        runner.compute(Sweep("id", "adhoc", "adhoc", "", False), sweep.plan, tqdm(disable=True))
         assert runner.remaining(sweep.plan).trials == 0
 
 

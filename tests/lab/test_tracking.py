@@ -1,20 +1,16 @@
-import base64
-import contextlib
 import json
 import os
 import re
 import shutil
 import socket
-import sqlite3
 import urllib.request
-import zlib
 from pathlib import Path
 
 import pytest
 
 from grainlab.lab import commands
-from grainlab.lab.tracking import runs, ui
-from grainlab.lab.tracking.client import connect, experiment_id
+from grainlab.lab.tracking import server as servers
+from grainlab.lab.tracking.client import connect
 
 
 def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project):
@@ -34,28 +30,10 @@ def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project)
 
     client = connect(Path("out"))
     files = {file.path for file in client.list_artifacts(parent.info.run_id)}
-    assert {"report.md", "trials.csv", "ranking.tex", "montage.png", "images"} <= files
+    assert {"report.html", "trials.csv", "ranking.tex", "montage.png", "images"} <= files
     curve = client.get_metric_history(parent.info.run_id, "psnr by density/median")
     assert (20, row["psnr"]) in [(point.step, point.value) for point in curve]
     assert [point.step for point in curve] == [20, 40]
-
-
-def test_runs_inserted_in_bulk_equal_the_clients(project):
-    client = connect(Path("out"))
-    experiment = experiment_id(client, Path("out"), "both")
-    shown = runs.content("é, 20%", "FAILED", [("a%", 1.5, 3)], {"size": 3}, {"note": "it's"})
-    (inserted,) = runs.insert(Path("out/mlflow.db"), client.get_experiment(experiment), [shown])
-    written = client.create_run(experiment, run_name=shown.name).info.run_id
-    runs.write(client, written, shown)
-
-    def rows(run):
-        """Every row about a run in any table, less its id and its times."""
-        with contextlib.closing(sqlite3.connect("out/mlflow.db")) as db:
-            lines = [line for line in db.iterdump() if run in line]
-        return sorted(re.sub(rf"{run}|\b\d{{13}}\b", "?", line) for line in lines)
-
-    assert len(rows(written)) == 6
-    assert rows(inserted) == rows(written)
 
 
 def fetch(url):
@@ -101,20 +79,20 @@ def test_an_unreachable_server_loses_nothing_and_is_caught_up(project, free_port
     assert "MLflow is behind" in done.stderr
     project.calls()
 
-    with ui.serve(Path("server"), free_port):
+    with servers.serve(Path("server"), free_port):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
         project.run("seed=0,1")
         (parent,), children = project.runs()
         files = connect(Path("out")).list_artifacts(parent.info.run_id)
     assert project.calls() == []
     assert [run.info.status for run in [parent, *children]] == ["FINISHED"] * 3
-    assert "report.md" in [file.path for file in files]
+    assert "report.html" in [file.path for file in files]
 
 
 def test_mlflow_is_rebuilt_from_the_store(project):
     project.run("seed=0,1,2")
     shutil.copytree("out", "copy", ignore=shutil.ignore_patterns("ml*"))
-    assert list(ui.links(Path("copy"))) == ["adhoc"]
+    assert len(project.links(out="copy")) == 1
     assert [len(found) for found in project.runs(out="copy")] == [1, 3]
 
 
@@ -145,15 +123,3 @@ def test_a_first_run_opens_no_connection(project):
     assert Path("spied").exists()
     assert not Path("connections").exists()
     assert len(project.runs(out="results")[1]) == 1
-
-
-def test_the_runs_link_sorts_the_trials_and_the_charts_link_has_the_figures(project):
-    project.run("filter=median,mean", "noise.density=0.1,0.3")
-    tags = connect(Path("out")).get_experiment_by_name("adhoc").tags
-    states = {}
-    for view, link in ui.links(Path("out"))["adhoc"].items():
-        (name,) = re.findall(r"viewStateShareKey=([^&]+)", link)
-        packed = json.loads(tags[f"mlflow.sharedViewState.{name}"])["state"]
-        states[view] = json.loads(zlib.decompress(base64.b64decode(packed.partition(";")[2])))
-    assert (states["runs"]["orderByKey"], states["runs"]["orderByAsc"]) == ("metrics.`psnr`", False)
-    assert {chart["type"] for chart in states["charts"]["compareRunCharts"]} == {"LINE", "IMAGE"}

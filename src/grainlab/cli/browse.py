@@ -52,7 +52,7 @@ def ui(
         serve(shown.root, port) as (address, server),
     ):
         for name, views in shown.links.items():
-            lines = (f"  {view + ':':<7} {address}/{path}" for view, path in views.items())
+            lines = (f"  {view + ':':<8} {address}/{path}" for view, path in views.items())
             print(name, *lines, sep="\n", flush=True)
         if not shown.links:
             print(f"None of these runs is in MLflow; were they deleted? {address}", flush=True)

@@ -31,6 +31,7 @@ from grainlab.report.index import write_index
 from grainlab.report.ownership import claim, refuse_links
 from grainlab.report.page import Report
 from grainlab.report.record import Record, trials_frame
+from grainlab.report.samples import unpack
 
 logger = logging.getLogger(__name__)
 
@@ -132,6 +133,8 @@ class Session:
             folder, record, trials, self.runner.reuse.pictures, attachments, earlier
         )
         write_index(folder.parent)
+        samples = map(self.runner.reuse.pictures, self.request.pictured & {*trials["trial"]})
+        summary["pictures"] = next((list(unpack(each)) for each in samples if each), [])
         state = "finished" if report.complete else "failed"
         store.save_sweep(sweep._replace(state=state, summary=json.dumps(summary | shown(trials))))
         if store.last_serial() > self.runner.reuse.earlier:

@@ -31,6 +31,10 @@ class Source(NamedTuple):
     content: bytes
 
 
+class _UserFolder(str):
+    """An entry of `sys.path` that we added, or that a module of the user's did."""
+
+
 def digest(*parts: Any) -> str:
     """A short hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
@@ -118,7 +122,6 @@ def _imports(content: bytes, package: str) -> Iterator[str]:
 
 
 _last_read: dict[str, Source] = {}
-_added_folders: list[str] = []  # to `sys.path`, by us or by the user's modules
 
 
 def _differs(module: str, source: Source) -> bool:
@@ -137,15 +140,13 @@ class Code:
 
     def __init__(self) -> None:
         # Between two commands, a notebook may change its folder or edit a method.
-        stale = any(_differs(name, source) for name, source in _last_read.items())
-        if stale or _added_folders[:1] != [str(Path.cwd())]:
+        here = _UserFolder(Path.cwd())
+        has_moved = not any(isinstance(each, _UserFolder) and each == here for each in sys.path)
+        if has_moved or any(_differs(name, source) for name, source in _last_read.items()):
             for name in _last_read:
                 sys.modules.pop(name, None)
             _last_read.clear()
-            for folder in set(_added_folders) & set(sys.path):
-                sys.path.remove(folder)
-            _added_folders[:] = [str(Path.cwd())]
-            sys.path += _added_folders
+            sys.path[:] = [*(each for each in sys.path if not isinstance(each, _UserFolder)), here]
         importlib.invalidate_caches()
         _providers.cache_clear()
         self.versions = versions()
@@ -159,7 +160,7 @@ class Code:
         self.gather(target)
         before = set(sys.path)
         yield
-        _added_folders.extend(folder for folder in sys.path if folder not in before)
+        sys.path[:] = [each if each in before else _UserFolder(each) for each in sys.path]
 
     def gather(self, target: str) -> None:
         """Copy the user's modules in a dotted name and those that they import."""

@@ -230,9 +230,10 @@ def _statement(
 
 
 def _call(name: str, package: str | None = None) -> tuple[str, list[str]]:
-    """The same for `importlib.import_module`, by which a library imports on others' behalf."""
+    """The same for `importlib.import_module`, which Hydra calls on a method's behalf."""
     caller = _caller().module
-    return "" if is_versioned(caller) else caller, list(with_parents(_absolute(name, package)))
+    importer = "" if caller.startswith("hydra.") else caller
+    return importer, list(with_parents(_absolute(name, package)))
 
 
 def _absolute(name: str, package: str | None) -> str:

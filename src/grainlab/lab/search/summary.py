@@ -115,13 +115,13 @@ class Summary:
         if rows.empty:
             return None
         first = rows.iloc[0].dropna()
-        settings = {key: first[key] for key in map(bare, self.search.space) if key in first}
+        settings = {k: text.plain(first[k]) for k in map(bare, self.search.space) if k in first}
         scores, curves = rows[self.layout.metrics].mean(skipna=False).dropna().to_dict(), {}
         if winner := case.winners().get(name):
             scores[f"validation {self.metric}"] = self.sign * winner.fitness
             chart = f"best {self.metric} by generation/{case.label}".rstrip("/")
             curves[chart] = self._points(case, f"{name} best")
-        title = {"genetic": "WINNER (genetic)", "random": "best of random search"}.get(name, name)
+        title = {"genetic": "WINNER", "random": "random search"}.get(name, name)
         title = ", ".join(filter(None, [title, case.label]))
         return Overview(title, curves, scores, case.where | settings, is_winner=name == "genetic")
 

@@ -41,6 +41,7 @@ class Logged:
     id: str
     experiment: str
     artifacts: str
+    start: int
     tags: dict[str, str]
     is_deleted: bool = False
 
@@ -52,7 +53,9 @@ class Logged:
         if info.status == "RUNNING":
             ours.pop(VERSION, None)
         deleted = info.lifecycle_stage != "active"
-        return cls(info.run_id, info.experiment_id, info.artifact_uri, ours, deleted)
+        return cls(
+            info.run_id, info.experiment_id, info.artifact_uri, info.start_time, ours, deleted
+        )
 
 
 class Content(NamedTuple):
@@ -119,7 +122,10 @@ class Runs:
             [Param(*pair) for pair in params.items()],
             [RunTag(*pair) for pair in tags.items()],
         )
-        self.client.set_terminated(run.id, shown.status)
+        # The UI's Duration is then the trial's own, not that of logging it.
+        seconds = shown.metrics.get("total_s")
+        end = None if seconds is None else run.start + round(1000 * seconds)
+        self.client.set_terminated(run.id, shown.status, end)
         run.tags |= {key: value for key, value in tags.items() if key.startswith("grainlab.")}
 
     def check_artifacts(self, run: Logged) -> None:

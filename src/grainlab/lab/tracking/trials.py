@@ -55,7 +55,7 @@ class TrialRuns:
             return  # The driver has just replaced it, and the next round shows the new one.
         _, _, name, row = self._store.member(sweep, key)
         tags = {SCOPE: self._scope, ID: key} | place
-        run = earlier or self._runs.create(parent.experiment, name, tags)
+        run = earlier or self._runs.create(parent.experiment, name, tags, parent.start)
         self._by_key[key] += [] if earlier else [run]
         pictures = self._store.pictures(serial) if sweep.pictures else None
         for caption, picture in (unpack(pictures) if pictures else {}).items():

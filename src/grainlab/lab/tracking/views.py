@@ -9,7 +9,7 @@ from typing import Any
 
 from grainlab.lab.publishing import Summary
 from grainlab.lab.store import Sweep
-from grainlab.lab.tracking.client import safe_key
+from grainlab.lab.tracking.client import image_key, safe_key
 from grainlab.lab.tracking.runs import member_tag
 
 PLACE = "grainlab.place"
@@ -27,7 +27,7 @@ def view_tag(sweep: str, view: str) -> str:
 
 
 def saved_views(sweep: Sweep, summary: Summary) -> dict[str, str]:
-    """The experiment's tags for a sweep's trials, its charts, and a search's candidates."""
+    """The experiment's tags for a sweep's trials, charts and samples, and a search's winner."""
     columns, overview = summary.get("columns", []), summary.get("overview", [])
     metric, ascending = summary.get("order", (None, False))
     # Unless it sorts by a column, MLflow folds the runs away under their parent.
@@ -43,6 +43,13 @@ def saved_views(sweep: Sweep, summary: Summary) -> dict[str, str]:
         views["charts"] = summed_up | _section(cards)
     elif metric:
         views["charts"] = trials | _section([{"type": "BAR", "metricKey": metric}])
+    if captions := summary.get("pictures"):
+        cards = [
+            {"type": "IMAGE", "imageKeys": [image_key(caption)], "step": 0, "showRunParams": False}
+            for caption in reversed(captions)
+        ]
+        pictured = f"{trials['searchFilter']} AND tags.`mlflow.loggedImages` = 'True'"
+        views["samples"] = trials | {"searchFilter": pictured} | _section(cards)
     packed = {view: _packed(f"{view}: {sweep.name[:60]}", state) for view, state in views.items()}
     return {view_tag(sweep.id, view): v for view, v in packed.items() if len(v) <= _TAG_LIMIT}
 
@@ -56,8 +63,8 @@ def paths(sweep: Sweep, experiment: str, parent: str, tags: Container[str]) -> d
     """What follows the server's address in the link to each view, and to the report."""
     found = {
         view: f"{all_runs(experiment)}&viewStateShareKey={tag.removeprefix(_PREFIX)}"
-        + "&compareRunsMode=CHART" * (view == "charts")
-        for view in ("winner", "trials", "charts")
+        + "&compareRunsMode=CHART" * (view in ("charts", "samples"))
+        for view in ("winner", "trials", "charts", "samples")
         if (tag := view_tag(sweep.id, view)) in tags
     }
     report = {"report": f"#/experiments/{experiment}/runs/{parent}/artifacts/report.html{_MODE}"}
@@ -78,7 +85,7 @@ def _line(key: str) -> dict[str, Any]:
         "metricKey": key,
         "selectedMetricKeys": [key],
         "xAxisKey": "step",
-        "displayName": key,
+        "displayName": key.replace(" by density", " by density in percent"),
         "lineSmoothness": 0,
         "scaleType": "linear",
         "xAxisScaleType": "linear",
