@@ -12,8 +12,8 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from grainlab.checks import InputError
-from grainlab.denoising.network import predict
 from grainlab.denoising.network.evidence import PLANES
+from grainlab.denoising.network.runtime import open_network
 from grainlab.training.model import Network
 
 
@@ -27,16 +27,23 @@ class _Probabilities(nn.Module):
         return odds.sigmoid(), estimate
 
 
-def export(network: Network, path: Path) -> None:
-    """Write a graph from ``evidence`` to ``probability`` and ``estimate``."""
-    inputs, outputs = ["evidence"], ["probability", "estimate"]
+def _graph(network: nn.Module) -> tuple[nn.Module, int, list[str], list[str]]:
+    """What a file holds for a network: the module, its input's planes, and its ports' names."""
+    if isinstance(network, Network):
+        return _Probabilities(network), len(PLANES), ["evidence"], ["probability", "estimate"]
+    return network, 3, ["noisy"], ["estimate"]
+
+
+def export(network: nn.Module, path: Path) -> None:
+    """Write a graph that takes images of any size."""
+    graph, planes, inputs, outputs = _graph(copy.deepcopy(network).cpu().eval())
     with warnings.catch_warnings():
         # The newer exporter would add onnxscript to the dependencies for the same graph.
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "Constant folding")
         torch.onnx.export(
-            _Probabilities(copy.deepcopy(network).cpu()),
-            (torch.zeros(1, len(PLANES), 16, 16),),
+            graph,
+            (torch.zeros(1, planes, 32, 32),),
             traced := io.BytesIO(),  # type: ignore[arg-type]
             input_names=inputs,
             output_names=outputs,
@@ -57,15 +64,16 @@ def export(network: Network, path: Path) -> None:
     onnx.save(model, path)
 
 
-def load_weights(network: Network, path: Path) -> None:
+def load_weights(network: nn.Module, path: Path) -> None:
     """Give a network the weights of a file that `export` wrote."""
-    predict(np.zeros((1, 1)), weights=path)  # Refuses any other file, naming it.
+    graph, _, (port,), _ = _graph(network)
+    open_network(path, port)  # Refuses any other file, naming it.
     weights = {
         weight.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load(path).graph.initializer
     }
     try:
-        _Probabilities(network).load_state_dict(weights)
+        graph.load_state_dict(weights)
     except RuntimeError as error:
         advice = "give those that it was trained with, or start=null"
         raise InputError(f"{path} has other widths or blocks; {advice}") from error

@@ -1,39 +1,27 @@
 """The training loop. It knows nothing of Hydra or MLflow."""
 
+import importlib.util
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from grainlab.checks import InputError
 from grainlab.images.files import atomic
+from grainlab.training import grain, impulses
 from grainlab.training.batches import draw_batch, example_pool
 from grainlab.training.export import load_weights
-from grainlab.training.model import Network
 from grainlab.training.optimiser import optimisers
 from grainlab.training.recipe import Recipe
-from grainlab.training.validation import validate
 
 History = list[dict[str, float]]
 
-_ERROR_FLOOR = 2 / 255**2  # Keeps nearly perfect crops from taking over the gradient.
-_CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
-
-
-def loss(network: Network, evidence: Tensor, clean: Tensor) -> Tensor:
-    """The log of each crop's squared error, as in PSNR, plus cross-entropy on the mask."""
-    image, holes = evidence[:, :1], evidence[:, 1:2]
-    corrupt = torch.maximum((image != clean).float(), holes)
-    # Without hardware for it, bfloat16 is far slower than float32.
-    with torch.autocast(clean.device.type, torch.bfloat16, clean.is_cuda or _CPU_HAS_BFLOAT16):
-        odds, estimate = network(evidence)
-    error = (estimate - clean).square().mean((1, 2, 3))
-    return (error / _ERROR_FLOOR).log1p().mean() + binary_cross_entropy_with_logits(odds, corrupt)
+_PROBLEMS = {"impulses": impulses.PROBLEM, "grain": grain.PROBLEM}
 
 
 def rate_at(step: int, recipe: Recipe) -> float:
@@ -55,7 +43,12 @@ class Trainer:
             raise InputError("device is cuda, but PyTorch finds no GPU; use device=cpu")
         self.device = torch.device(found if recipe.device == "auto" else recipe.device)
         torch.manual_seed(recipe.seed)
-        self.network = Network(recipe.widths, recipe.blocks).to(self.device)
+        self.problem = _PROBLEMS[recipe.removes]
+        self.network = self.problem.network(recipe.widths, recipe.blocks).to(self.device)
+        self._forward: Callable[..., Any] = self.network
+        if self.device.type == "cuda" and importlib.util.find_spec("triton"):
+            torch.backends.cudnn.benchmark = True
+            self._forward = torch.compile(self.network, dynamic=False)
         self.optimisers = optimisers(self.network, weight_decay=recipe.weight_decay)
         self.history: History = []
         if checkpoint.exists():
@@ -83,7 +76,12 @@ class Trainer:
             return
         side = max(2 * recipe.crop, 128)
         pool = example_pool(
-            photographs, count=recipe.scenes, side=side, seed=recipe.seed, device=self.device
+            self.problem.example,
+            photographs,
+            count=recipe.scenes,
+            side=side,
+            seed=recipe.seed,
+            device=self.device,
         )
         while (first := self.step) < recipe.steps:
             last = min(first + recipe.save_every, recipe.steps)
@@ -94,14 +92,18 @@ class Trainer:
                 progress(step + 1)
             if not math.isfinite(mean := total.item() / (last - first)):
                 raise InputError(f"training diverged after step {first}; lower rate={recipe.rate}")
-            self.history.append({"step": last, "loss": mean} | validate(self.network))
+            with torch.no_grad():
+                scores = self.problem.validate(self.network.eval())
+            self.network.train()
+            self.history.append({"step": last, "loss": mean} | scores)
             self._save()
             yield self.history[-1]
 
     def _advance(self, pool: Tensor, rate: float) -> Tensor:
         """Take one step, and return its loss."""
         self.network.zero_grad()
-        value = loss(self.network, *draw_batch(pool, self.recipe.batch, self.recipe.crop))
+        crops = draw_batch(pool, self.recipe.batch, self.recipe.crop)
+        value = self.problem.loss(self._forward, crops)
         value.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         for optimiser in self.optimisers:

@@ -1,4 +1,4 @@
-"""The network: a residual U-Net that corrects the mask and the fill of `fast`."""
+"""The impulse network: a residual U-Net that corrects the mask and the fill of `fast`."""
 
 from collections.abc import Sequence
 
@@ -9,37 +9,46 @@ from torch.nn.functional import pad
 _EXTREME = 1e-3
 _GAIN = 12.0  # Brings differences between neighbouring pixels near the size of other inputs.
 _INPUTS = 11
+_CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
+
+def low_precision(like: Tensor, wanted: bool = True) -> torch.autocast:
+    """Compute in bfloat16 where there is hardware for it. Elsewhere it is far slower."""
+    return torch.autocast(
+        like.device.type, torch.bfloat16, wanted and (like.is_cuda or _CPU_HAS_BFLOAT16)
+    )
 
 
 class _Residual(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, bias: bool) -> None:
         super().__init__()
-        self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.second = nn.Conv2d(width, width, 3, padding=1)
+        self.first = nn.Conv2d(width, width, 3, padding=1, bias=bias)
+        self.second = nn.Conv2d(width, width, 3, padding=1, bias=bias)
         nn.init.zeros_(self.second.weight)
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.second(self.first(features).relu())
 
 
-class _UNet(nn.Module):
+class UNet(nn.Module):
     """`blocks` counts the residual blocks at each stop on the way down and up again."""
 
-    def __init__(self, widths: Sequence[int], blocks: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], blocks: Sequence[int], bias: bool = True) -> None:
         super().__init__()
         self.before, self.after = (
-            nn.Sequential(*(_Residual(widths[0]) for _ in range(count)))
+            nn.Sequential(*(_Residual(widths[0], bias) for _ in range(count)))
             for count in (blocks[0], blocks[-1] if len(widths) > 1 else 0)
         )
         self.coarser = None
         if len(widths) > 1:
             self.coarser = nn.Sequential(
-                nn.Conv2d(widths[0], widths[1], 2, stride=2),
-                _UNet(widths[1:], blocks[1:-1]),
-                nn.ConvTranspose2d(widths[1], widths[0], 2, stride=2),
+                nn.Conv2d(widths[0], widths[1], 2, stride=2, bias=bias),
+                UNet(widths[1:], blocks[1:-1], bias),
+                nn.ConvTranspose2d(widths[1], widths[0], 2, stride=2, bias=bias),
             )
 
     def forward(self, features: Tensor) -> Tensor:
+        """Features of the same shape."""
         features = self.before(features)
         return self.after(features + self.coarser(features)) if self.coarser else features
 
@@ -69,7 +78,7 @@ class Network(nn.Module):
     def __init__(self, widths: Sequence[int], blocks: Sequence[int]) -> None:
         super().__init__()
         self.entry = nn.Conv2d(_INPUTS, widths[0], 3, padding=1)
-        self.body = _UNet(widths, blocks)
+        self.body = UNet(widths, blocks)
         self.exit = nn.Conv2d(widths[0], 2, 1, bias=False)
         nn.init.zeros_(self.exit.weight)
 

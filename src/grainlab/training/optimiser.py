@@ -4,9 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import torch
-from torch import Tensor
-
-from grainlab.training.model import Network
+from torch import Tensor, nn
 
 _MOMENTUM = 0.95
 
@@ -50,7 +48,7 @@ class _Muon(torch.optim.Optimizer):
                 kernel.copy_(updated)
 
 
-def optimisers(network: Network, *, weight_decay: float) -> list[torch.optim.Optimizer]:
+def optimisers(network: nn.Module, *, weight_decay: float) -> list[torch.optim.Optimizer]:
     """Optimisers that cover the network between them. The caller sets their rates at each step."""
     by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
     others: list[Tensor] = []

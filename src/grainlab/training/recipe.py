@@ -15,6 +15,7 @@ from grainlab.checks import (
     check_arguments,
     unknown,
 )
+from grainlab.denoising.network.grain import GRAIN_WEIGHTS
 from grainlab.denoising.network.runtime import STRIDE, WEIGHTS
 
 
@@ -54,18 +55,21 @@ class Recipe:
     save_every: Count
     device: Literal["auto", "cpu", "cuda"]
     start: _Start = None
+    removes: Literal["impulses", "grain"] = "impulses"
 
     def __post_init__(self) -> None:
         check_arguments(Recipe, vars(self))
         stops = 2 * len(self.widths) - 1
         if len(self.blocks) != stops:
             raise InputError(f"blocks needs {stops} counts for these widths, got {self.blocks}")
+        if self.removes == "grain" and len(self.widths) > 3:
+            raise InputError(f"the grain network takes at most 3 widths, got {self.widths}")
 
     @property
     def first_weights(self) -> Path | None:
         """The file that training starts from, or None for random weights."""
         if self.start == "packaged":
-            return WEIGHTS
+            return GRAIN_WEIGHTS if self.removes == "grain" else WEIGHTS
         return None if self.start is None else Path(self.start)
 
 

@@ -29,7 +29,7 @@ _MAY_CHANGE = {"steps", "device"}
 
 def _resumed_id(record: Path, settings: dict[str, Any]) -> str:
     """The identity of the run on record, which must have the same settings."""
-    saved = json.loads(record.read_text())
+    saved = {"removes": Recipe.removes} | json.loads(record.read_text())
     for key in sorted(settings.keys() - _MAY_CHANGE):
         if saved.get(key) != settings[key]:
             raise InputError(

@@ -13,7 +13,6 @@ from grainlab.denoising.network.evidence import gather
 from grainlab.images.bundled import PHOTOGRAPHS
 from grainlab.metrics import psnr
 from grainlab.training.leaves import dead_leaves
-from grainlab.training.model import Network
 
 _SIDE = 192
 _NOISES = {
@@ -25,7 +24,8 @@ _NOISES = {
 }
 
 
-def _grey_images(rng: np.random.Generator) -> dict[str, np.ndarray]:
+def grey_images(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Two views of the photograph, and two synthetic scenes."""
     cat = Image.fromarray(PHOTOGRAPHS["chelsea"]()).convert("L")
     small = cat.resize((288, _SIDE), Image.Resampling.LANCZOS)
     parts = [cat.crop((130, 60, 130 + _SIDE, 60 + _SIDE)), small.crop((48, 0, 48 + _SIDE, _SIDE))]
@@ -43,7 +43,7 @@ def _cases() -> dict[str, tuple[np.ndarray, np.ndarray]]:
         evidence = [gather(image, np.zeros(image.shape, bool)) for image in noisy]
         cases[name] = np.concatenate(evidence), np.concatenate(np.moveaxis(clean, 3, 1))
 
-    for name, clean in _grey_images(rng).items():
+    for name, clean in grey_images(rng).items():
         for label, (corrupt, density) in _NOISES.items():
             add(f"{name}/{label}", clean[..., None], corrupt, density)
     colour = PHOTOGRAPHS["chelsea"]()[None, 60 : 60 + _SIDE, 130 : 130 + _SIDE] / 255
@@ -52,8 +52,7 @@ def _cases() -> dict[str, tuple[np.ndarray, np.ndarray]]:
     return cases
 
 
-@torch.no_grad()
-def validate(network: Network) -> dict[str, float]:
+def validate(network: torch.nn.Module) -> dict[str, float]:
     """Mean PSNR in dB for each kind of image and noise."""
     device, scores = next(network.parameters()).device, {}
     for name, (evidence, clean) in _cases().items():

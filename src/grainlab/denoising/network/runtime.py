@@ -22,6 +22,7 @@ STRIDE = 8  # Of the coarsest level. Tiles start on its grid, so that they agree
 _TILE = 640
 _MARGIN = 32
 _WIDEST_HOLE = 13
+_ADVICE = "give the weights.onnx that `grainlab train` writes"
 
 
 def _threads() -> int:
@@ -41,30 +42,43 @@ def _session(weights: Path, modified: int, threads: int) -> Any:
     options.intra_op_num_threads = threads
     # Planning memory pays only when one shape is run many times, and it raises the peak.
     options.enable_mem_pattern = False
-    advice = "give the weights.onnx that `grainlab train` writes"
     try:
         session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
     except Exception as error:  # Its errors share no narrower base class.
-        raise InputError(f"{weights} is not an ONNX network; {advice}") from error
-    if [port.name for port in session.get_inputs()] != ["evidence"]:
-        raise InputError(f"{weights} is another kind of network; {advice}")
+        raise InputError(f"{weights} is not an ONNX network; {_ADVICE}") from error
     return session
 
 
-def _spans(length: int, tile: int) -> Iterator[tuple[slice, slice, slice]]:
+def open_network(path: Path, port: str) -> Any:
+    """The session for a file of weights, whose input must be called `port`."""
+    if not path.is_file():
+        raise InputError(f"weights must be a file written by `grainlab train`, got {str(path)!r}")
+    session = _session(path, path.stat().st_mtime_ns, _threads())
+    if [each.name for each in session.get_inputs()] != [port]:
+        raise InputError(f"{path} is another kind of network; {_ADVICE}")
+    return session
+
+
+def _spans(length: int, tile: int, margin: int) -> Iterator[tuple[slice, slice, slice]]:
     """Along one axis: what each tile reads, what it writes, and where that lies within it."""
-    count = math.ceil(max(length - 2 * _MARGIN, 1) / tile)
+    count = math.ceil(max(length - 2 * margin, 1) / tile)
     step = math.ceil(length / count / STRIDE) * STRIDE
     for start in range(0, length, step):
-        first, stop = max(start - _MARGIN, 0), min(start + step, length)
-        yield slice(first, stop + _MARGIN), slice(start, stop), slice(start - first, stop - first)
+        first, stop = max(start - margin, 0), min(start + step, length)
+        yield slice(first, stop + margin), slice(start, stop), slice(start - first, stop - first)
 
 
-def _run(session: Any, evidence: np.ndarray) -> np.ndarray:
-    """One channel of one tile: its probabilities and estimates, as (2, rows, columns)."""
-    _, rows, columns = evidence.shape
-    padded = np.pad(evidence, [(0, 0), (0, -rows % STRIDE), (0, -columns % STRIDE)], "reflect")
-    return np.concatenate(session.run(None, {"evidence": padded[None]}))[:, 0, :rows, :columns]
+def run_in_tiles(
+    session: Any, planes: np.ndarray, out: np.ndarray, *, tile: int, margin: int
+) -> None:
+    """Run a network on (planes, rows, columns), and write the planes of its outputs to `out`."""
+    (port,) = session.get_inputs()
+    for down, across in itertools.product(*(_spans(n, tile, margin) for n in planes.shape[1:])):
+        read, write, within = zip(down, across, strict=True)
+        part = planes[:, *read].astype(np.float32, copy=False)
+        padded = np.pad(part, [(0, 0), *((0, -n % STRIDE) for n in part.shape[1:])], "reflect")
+        outputs = np.concatenate(session.run(None, {port.name: padded[None]}), axis=1)[0]
+        out[:, *write] = outputs[:, *within]
 
 
 def predict(
@@ -96,17 +110,12 @@ def predict(
     probability, estimate
         float32 arrays in [0, 1], shaped like `image`.
     """
-    path = Path(weights or WEIGHTS)
-    if not path.is_file():
-        raise InputError(f"weights must be a file written by `grainlab train`, got {str(path)!r}")
-    session = _session(path, path.stat().st_mtime_ns, _threads())
+    session = open_network(Path(weights or WEIGHTS), "evidence")
     planes = np.atleast_3d(image)
     known_bad = np.zeros(planes.shape, bool) if holes is None else np.atleast_3d(holes)
     result = np.empty((2, *planes.shape), np.float32)
     for c, evidence in enumerate(gather(planes, known_bad, opinion)):
-        for down, across in itertools.product(*(_spans(side, tile) for side in image.shape[:2])):
-            read, write, within = zip(down, across, strict=True)
-            result[:, *write, c] = _run(session, evidence[:, *read])[:, *within]
+        run_in_tiles(session, evidence, result[..., c], tile=tile, margin=_MARGIN)
         if known_bad[..., c].any():
             # It never trained on wide holes, and drifts deep inside one.
             deep = window_min(known_bad[..., c], _WIDEST_HOLE) > 0
