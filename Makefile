@@ -1,5 +1,5 @@
-# Each target sets up .venv first, so a machine needs only Python 3.11+ and make.
-PYTHON ?= python3
+# Each target sets up .venv first, so a machine needs only Python and make.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -32,7 +32,7 @@ benchmark: .venv/.bench
 	$(BIN)/python benchmarks/run.py
 
 .venv/pyvenv.cfg:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "grainlab needs Python 3.11+: make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "grainlab needs Python 3.14")'
 	$(PYTHON) -m venv .venv
 
 .venv/.core: pyproject.toml constraints.txt | .venv/pyvenv.cfg

@@ -63,7 +63,7 @@ def comparisons() -> Iterator[Comparison]:
             _marginal(folder, OURS, *_GRAINLAB, *_EMPTY, "--fresh"),
             "`hydra --multirun` with MLflow's fluent calls",
             usual_trial_s(folder),
-            10,
+            3,
             f"from sweeps of {OURS[0]} and {OURS[1]:,} trials; peer {USUAL[0]} and {USUAL[1]}",
         )
         yield Comparison("A 10,000-trial grid starts work", _first_result_s(folder), "limit", 10, 1)

@@ -10,10 +10,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from typing import Annotated, Any, Literal
 
 
 class InputError(ValueError):
@@ -92,7 +89,7 @@ def check_arguments(
                 raise _refusal(prefix + name, value, rule)
 
 
-def checked(function: Callable[P, R]) -> Callable[P, R]:
+def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Make a function check its arguments against their annotations on every call."""
     limits = _limits(function)
     free = len(list(itertools.takewhile(operator.not_, limits.values())))

@@ -15,7 +15,8 @@ from grainlab.training import photographs
 from grainlab.training.batches import draw_batch, example_pool
 from grainlab.training.corruption import corrupt, expose
 from grainlab.training.export import export, load_weights
-from grainlab.training.loop import Trainer, loss, rate_at
+from grainlab.training.impulses import example, loss
+from grainlab.training.loop import Trainer, rate_at
 from grainlab.training.model import Network
 from grainlab.training.optimiser import orthogonalise
 from grainlab.training.recipe import read_recipe
@@ -31,7 +32,7 @@ def pictures():
 
 @pytest.fixture(scope="module")
 def pool(pictures):
-    return example_pool(pictures, count=20, side=48, seed=0, device=torch.device("cpu"))
+    return example_pool(example, pictures, count=20, side=48, seed=0, device=torch.device("cpu"))
 
 
 def test_no_reserved_photograph_is_trained_on():
@@ -41,7 +42,8 @@ def test_no_reserved_photograph_is_trained_on():
 
 def test_each_scene_depends_only_on_the_seed_and_its_number(pictures, pool):
     same, other = (
-        example_pool(pictures, count=5, side=48, seed=seed, device=pool.device) for seed in (0, 1)
+        example_pool(example, pictures, count=5, side=48, seed=seed, device=pool.device)
+        for seed in (0, 1)
     )
     assert torch.equal(same, pool[:5])
     assert not torch.equal(other, same)
@@ -78,7 +80,7 @@ def test_examples_hold_every_case(pictures):
 def test_crops_take_all_eight_orientations_with_their_planes_aligned():
     square = torch.arange(4.0).view(2, 2)
     torch.manual_seed(0)
-    evidence, clean = draw_batch(torch.stack([square, square + 9], 2)[None], 200, 2)
+    evidence, clean = draw_batch(torch.stack([square, square + 9], 2)[None], 200, 2).split(1, dim=1)
     assert torch.equal(evidence + 9, clean)
     turns = [np.rot90(each, k) for each in (square.numpy(), square.numpy().T) for k in range(4)]
     assert {crop.tobytes() for crop in evidence.numpy()} == {turn.tobytes() for turn in turns}
@@ -102,11 +104,11 @@ def test_the_rate_ramps_holds_and_falls():
 def test_a_resumed_run_learns_and_equals_an_unbroken_one(pictures, pool, tmp_path):
     recipe = read_recipe("network", [*TINY, "steps=60", "save_every=30", "rate=0.005"])
     whole = Trainer(recipe, tmp_path / "whole.pt")
-    own = example_pool(pictures, count=recipe.scenes, side=128, seed=0, device=pool.device)
+    own = example_pool(example, pictures, count=recipe.scenes, side=128, seed=0, device=pool.device)
     batch = draw_batch(own, 256, 16)
-    before = loss(whole.network, *batch).item()
+    before = loss(whole.network, batch).item()
     list(whole.rounds(pictures))
-    assert loss(whole.network, *batch).item() < before - 0.02
+    assert loss(whole.network, batch).item() < before - 0.02
 
     next(Trainer(recipe, tmp_path / "broken.pt").rounds(pictures))
     resumed = Trainer(recipe, tmp_path / "broken.pt")

@@ -1,14 +1,12 @@
 """Sums over a pixel's neighbours, samples of an image, and allowances for chance."""
 
 import functools
-from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from grainlab.denoising.blind import fitted
 
-Counts = TypeVar("Counts", float, np.ndarray)
 
 BAND = 16
 FEWEST = 4  # Pixels. A smaller count is within two standard deviations of zero.
@@ -49,7 +47,7 @@ def deviation(values: np.ndarray) -> float:
     return quantile(np.abs(values), 1 / 2) / QUARTILE if values.size else 0.0
 
 
-def at_most(count: Counts) -> Counts:
+def at_most[Counts: (float, np.ndarray)](count: Counts) -> Counts:
     """The highest mean that a Poisson count leaves plausible: two deviations above it."""
     return count + 2 * (count + 1) ** (1 / 2)
 
