@@ -27,7 +27,7 @@ def test_tiles_leave_no_seam(noise, density):
 @pytest.mark.parametrize("length", [1, 7, 736, 737, 1281, 20_000])
 def test_tiles_are_bounded_and_cover_each_pixel_once(length):
     pixels, written = np.arange(length), []
-    for read, write, within in runtime._spans(length, 640):
+    for read, write, within in runtime._spans(length, 640, 32):
         assert len(pixels[read]) <= 800
         assert pixels[read][within].tolist() == pixels[write].tolist()
         written += pixels[write].tolist()
