@@ -1,9 +1,13 @@
+import contextlib
+import re
+import shlex
 import shutil
 import socket
 import subprocess
 import sys
 import textwrap
 import time
+import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -86,8 +90,8 @@ class Project:
 
     BASE = ("classifier=extremes", "filter=shift", "train=a.png", "test=b.png")
 
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, empty_tracking):
+        self.path, self.empty_tracking = path, empty_tracking
         self.write("methods.py", METHODS)
         self.write("conf/filter/shift.yaml", "_target_: methods.shift\n_partial_: true\namount: 50")
         self.write("conf/classifier/extremes.yaml", "_target_: methods.Extremes\nmargin: 0.0")
@@ -114,9 +118,11 @@ class Project:
     def run(self, *overrides, **options):
         return grainlab.run(*self.BASE, *overrides, **{"out": "out", "jobs": 1} | options)
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, read_only=(), **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [sys.executable, "-m", "grainlab", *arguments]
+        if read_only:
+            command = [*with_read_only(read_only), *command]
         return subprocess.Popen(command, start_new_session=True, **pipes | options)
 
     def command(self, *arguments, **options):
@@ -161,6 +167,36 @@ class Project:
             shown.finish()
         return shown.links
 
+    @contextlib.contextmanager
+    def ui(self, *arguments, **options):
+        """Run `grainlab ui` until MLflow has every trial, and yield the last sweep's links."""
+        with self.start("ui", *arguments, **{"stderr": subprocess.STDOUT} | options) as server:
+            try:
+                printed = ""
+                while "Ctrl-C" not in printed:
+                    line = server.stdout.readline()
+                    assert line, printed
+                    printed += line
+                yield dict(re.findall(r"(?m)^  (\w+): +(http\S+)$", printed))
+            finally:
+                server.terminate()
+                server.communicate(timeout=60)
+
+    @staticmethod
+    def fetch(url):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+            return response.read()
+
+
+def with_read_only(folders):
+    """The start of a command for which some folders are read-only, even if it runs as root."""
+    mounts = (f"mount --bind -o ro {f} {f}" for f in map(shlex.quote, map(str, folders)))
+    script = " && ".join([*mounts, 'exec "$@"'])
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if not shutil.which("unshare") or subprocess.run([*private, "true"], check=False).returncode:
+        pytest.skip("needs a private read-only mount")
+    return private
+
 
 def is_overview(run):
     return "grainlab.place" in run.data.tags
@@ -183,7 +219,7 @@ def project(tmp_path, monkeypatch, empty_tracking):
     monkeypatch.delitem(sys.modules, "methods", raising=False)
     (tmp_path / "out").mkdir()
     shutil.copy(empty_tracking, tmp_path / "out")
-    return Project(tmp_path)
+    return Project(tmp_path, empty_tracking)
 
 
 @pytest.fixture

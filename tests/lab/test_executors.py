@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -77,18 +78,51 @@ def test_an_absent_scheduler_is_one_clear_error(project, free_port):
         project.run("executor=dask", address, "executor.timeout=0.2")
 
 
-def test_slurm_jobs_are_submitted_with_their_settings(project, monkeypatch):
+@pytest.fixture
+def slurm(project, monkeypatch):
     """SLURM itself is absent: `sbatch` here runs the job script on this machine."""
     project.write(
-        "bin/sbatch", '#!/bin/sh\ncp "$1" job.sh\nsetsid bash job.sh >job.log 2>&1 &\necho job $!'
+        "bin/sbatch",
+        '#!/bin/sh\ncp "$1" job.sh\nsetsid bash job.sh >>job.log 2>&1 &\necho job $! | tee -a jobs',
     )
     project.write("bin/scancel", '#!/bin/sh\nkill -9 "-$1"\ntrue')
     for script in Path("bin").iterdir():
         script.chmod(0o755)
     monkeypatch.setenv("PATH", f"{project.path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    loopback = "+executor.scheduler_options={host:'127.0.0.1',dashboard_address:'127.0.0.1:0'}"
-    settings = ["executor=slurm", "executor.queue=short", "executor.cores=1", loopback]
-    settings.append("+executor.worker_extra_args=[--host,127.0.0.1,--no-dashboard]")
+    return [
+        *("executor=slurm", "executor.cores=1"),
+        "+executor.scheduler_options={host:'127.0.0.1',dashboard_address:'127.0.0.1:0'}",
+        "+executor.worker_extra_args=[--host,127.0.0.1,--no-dashboard]",
+    ]
+
+
+def submitted():
+    return [int(line.split()[1]) for line in Path("jobs").read_text().splitlines()]
+
+
+def test_one_slurm_job_is_submitted_by_default_with_its_settings(project, slurm):
+    settings = [*slurm, "executor.queue=short"]
     assert Request(settings).executor["queue"] == "short"
-    assert list(project.run("seed=0,1", *settings)["status"]) == ["ok", "ok"]
+    assert list(project.run("seed=0,1", *settings, jobs=None)["status"]) == ["ok", "ok"]
     assert "#SBATCH -p short" in Path("job.sh").read_text()
+    assert len(submitted()) == 1
+
+
+def test_a_slurm_job_that_reaches_its_wall_time_is_replaced(project, slurm):
+    project.write("wait-20")
+    arguments = *project.BASE, "filter.amount=10,20,30", *slurm, "--out", "out"
+    with project.start("run", *arguments) as process:
+        try:
+            project.wait_for(lambda: "filter 20" in project.calls(keep=True))
+            # SLURM ends a job so.
+            os.killpg(submitted()[0], signal.SIGTERM)
+            project.wait_for(lambda: len(submitted()) == 2)
+            Path("wait-20").unlink()
+            _, errors = process.communicate(timeout=120)
+        finally:
+            for group in (process.pid, *submitted()):
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
+    assert process.returncode == 0, errors
+    assert list(pd.read_csv("out/adhoc/trials.csv")["status"]) == ["ok"] * 3
+    assert len(submitted()) == 2

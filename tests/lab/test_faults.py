@@ -1,6 +1,8 @@
 """Each fault is caused for real: signals, crashes, a full disk, a second command."""
 
+import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -10,6 +12,8 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+
+import grainlab
 
 # Each pair of values is a job of its own, because it has its own seed.
 GRID = "grid: {seed: range(6), filter.amount: range(6)}\npair: [[seed, filter.amount]]"
@@ -176,3 +180,65 @@ def test_a_worker_that_is_replaced_for_its_size_costs_no_trial(project):
     assert "Warning" not in done.stderr
     processes = [call for call in project.calls() if call != "fit"]
     assert (len(processes), len(set(processes))) == (4, 2)
+
+
+# The pattern backtracks for years, and holds the GIL all the while.
+STUCK = """
+import os, re, methods
+def spin():
+    methods.note(os.getpid())
+    re.match("(a+)+$", "a" * 99 + "b")
+def fill(image, mask, n):
+    return spin() if n == 1 else image
+class Detector:
+    def fit(self, clean, noisy, mask): spin()
+    def detect(self, image): pass
+"""
+
+
+def test_a_trial_past_its_time_limit_fails_alone(project):
+    project.method(STUCK, "n: 0")
+    grid = "classifier=all", "filter=mine", "filter.n=0,1,2"
+    done = project.command("run", *project.BASE, *grid, "--out", "out", "--timeout", "3")
+    trials = pd.read_csv("out/adhoc/trials.csv")
+    assert (done.returncode, list(trials["status"])) == (1, ["ok", "failed", "ok"])
+    assert "longer than --timeout, 3 s" in trials["error"][1]
+    (failed,) = (run for run in project.runs()[1] if run.info.status == "FAILED")
+    assert "in spin" in failed.data.tags["traceback"]
+
+
+def test_a_training_past_the_limit_fails_its_trials_and_is_tried_once(project):
+    project.method(STUCK, "n: 0")
+    project.write("conf/classifier/stuck.yaml", "_target_: mine.Detector")
+    grid = "classifier=stuck,all", "filter=mine", "filter.n=0,2"
+    trials = project.run(*grid, timeout=3)
+    assert list(trials["status"]) == ["failed", "failed", "ok", "ok"]
+    assert len(project.calls()) == 1
+
+
+def test_a_slow_trial_is_named_and_its_worker_ends_with_a_killed_driver(project):
+    project.method(STUCK, "n: 0")
+    grid = "classifier=all", "filter=mine", "filter.n=0,1,2", "--out", "out", "--jobs", "1"
+    with Path("bar.log").open("w") as bar, project.start("run", *project.BASE, *grid, stderr=bar) as run:
+        try:
+            named = re.compile(r"slow: all, mine, n=1 has run for \d\d:\d\d")
+            project.wait_for(lambda: named.search(Path("bar.log").read_text(errors="replace")))
+            worker = psutil.Process(int(project.calls()[0]))
+            run.kill()
+            project.wait_for(lambda: not is_alive(worker))
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+
+
+def test_a_read_only_install_works_without_a_writable_home(project):
+    Path("home").mkdir()
+    unset = ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR", "XDG_CONFIG_HOME")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    environment["HOME"] = str(project.path / "home")
+    folders = [Path(grainlab.__file__).parent, "home"]
+    arguments = *project.BASE, "classifier=all", "filter=median", "--out", "out", "--jobs", "1"
+    done = project.command("run", *arguments, env=environment, read_only=folders)
+    assert done.returncode == 0, done.stderr
+    assert "Compiling" in done.stderr
+    assert "MLflow is behind" not in done.stderr

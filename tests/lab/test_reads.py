@@ -102,6 +102,27 @@ WAYS = {
         newest,
         "files in runs/ changed",
     ),
+    "pathlib glob": (
+        "def level(): return float(max(Path('runs').glob('*.txt')).read_text())",
+        lambda level: put(f"runs/{level}.txt", str(level)),
+        "files were added to or removed from runs/",
+    ),
+    "pathlib rglob": (
+        "def level(): return float(max(Path('runs').rglob('*.txt')).stem)",
+        lambda level: put(f"runs/deep/{level}.txt", ""),
+        "files were added to or removed from runs/deep/",
+    ),
+    "pathlib newest": (
+        "def level(): return max((p.stat().st_mtime, float(p.stem))\n"
+        " for p in Path('runs').iterdir())[1]",
+        newest,
+        "the size or time of runs/",
+    ),
+    "pathlib exists": (
+        "def level(): return 0.4 if Path('flag').exists() else 0.2",
+        lambda level: level == 0.4 and put("flag", ""),
+        "flag was added",
+    ),
     "linked subfolder": (
         "def level(): return np.loadtxt('model/linked/part.txt')",
         behind_a_link,
@@ -158,6 +179,7 @@ def test_whatever_a_method_read_is_checked_before_reuse(project, monkeypatch, wa
     "call",
     [
         "subprocess.check_output(['cat', 'level.txt'])",
+        "futures.ProcessPoolExecutor(1).submit(np.loadtxt, 'level.txt').result()",
         "multiprocessing.get_context('spawn').Pool(1).apply(np.loadtxt, ['level.txt'])",
     ],
 )

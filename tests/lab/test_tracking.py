@@ -3,10 +3,11 @@ import os
 import re
 import shutil
 import socket
-import urllib.request
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from grainlab.lab import commands
 from grainlab.lab.tracking import server as servers
@@ -36,11 +37,6 @@ def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project)
     assert [point.step for point in curve] == [20, 40]
 
 
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-        return response.read()
-
-
 def test_a_moved_folder_opens_in_report_and_ui_with_its_pictures(project, free_port):
     project.run("filter.amount=40,60")
     picture = Path("out/adhoc/montage.png").read_bytes()
@@ -52,25 +48,18 @@ def test_a_moved_folder_opens_in_report_and_ui_with_its_pictures(project, free_p
     assert Path(moved, "adhoc/montage.png").read_bytes() == picture
     assert project.calls() == []
 
-    with project.start("ui", "--out", moved, "--port", str(free_port)) as server:
-        try:
-            link = server.stdout.readline() + server.stdout.readline()
-            experiment = re.search(
-                rf"http://127.0.0.1:{free_port}/#/experiments/(\d+)/runs\?", link
-            )
-            address = f"http://127.0.0.1:{free_port}"
-            found = fetch(f"{address}/api/2.0/mlflow/experiments/get?experiment_id={experiment[1]}")
-            assert json.loads(found)["experiment"]["name"] == "adhoc"
-            run = project.runs(out=moved)[0][0].info.run_id
-            assert fetch(f"{address}/get-artifact?path=montage.png&run_uuid={run}") == picture
-        finally:
-            server.terminate()
-            server.communicate(timeout=60)
+    with project.ui("--out", moved, "--port", str(free_port)) as links:
+        address = f"http://127.0.0.1:{free_port}"
+        experiment = re.match(rf"{address}/#/experiments/(\d+)/runs\?", links["trials"])[1]
+        query = f"api/2.0/mlflow/experiments/get?experiment_id={experiment}"
+        assert json.loads(project.fetch(f"{address}/{query}"))["experiment"]["name"] == "adhoc"
+        run = project.runs(out=moved)[0][0].info.run_id
+        assert project.fetch(f"{address}/get-artifact?path=montage.png&run_uuid={run}") == picture
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", free_port))
 
 
-def test_an_unreachable_server_loses_nothing_and_is_caught_up(project, free_port, monkeypatch):
+def test_a_real_server_that_was_down_is_caught_up_and_read_back(project, free_port, monkeypatch):
     shutil.copytree("out", "server")
     uri = f"http://127.0.0.1:{free_port}"
     environment = os.environ | {"MLFLOW_TRACKING_URI": uri}
@@ -81,12 +70,18 @@ def test_an_unreachable_server_loses_nothing_and_is_caught_up(project, free_port
 
     with servers.serve(Path("server"), free_port):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-        project.run("seed=0,1")
+        trials = project.run("seed=0,1")
         (parent,), children = project.runs()
-        files = connect(Path("out")).list_artifacts(parent.info.run_id)
+        client = connect(Path("out"))
+        assert client.tracking_uri == uri
+        Path("download").mkdir()
+        client.download_artifacts(parent.info.run_id, "", "download")
     assert project.calls() == []
     assert [run.info.status for run in [parent, *children]] == ["FINISHED"] * 3
-    assert "report.html" in [file.path for file in files]
+    scores = {int(run.data.params["seed"]): run.data.metrics["psnr"] for run in children}
+    assert scores == trials["psnr"].to_dict()
+    for name in ("report.html", "trials.csv", "montage.png"):
+        assert Path("download", name).read_bytes() == Path("out/adhoc", name).read_bytes()
 
 
 def test_mlflow_is_rebuilt_from_the_store(project):
@@ -123,3 +118,49 @@ def test_a_first_run_opens_no_connection(project):
     assert Path("spied").exists()
     assert not Path("connections").exists()
     assert len(project.runs(out="results")[1]) == 1
+
+
+def test_a_password_is_never_printed(project, monkeypatch):
+    # A port that is bound but not listening refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2%40rest@127.0.0.1:{port}")
+        ran = project.command("run", *project.BASE, "--out", "out")
+        shown = project.command("ui", "--out", "out")
+    assert (ran.returncode, shown.returncode) == (0, 1)
+    assert "MLflow is behind" in ran.stderr
+    assert shown.stderr.count("\n") == 1
+    assert "hunter2" not in ran.stdout + ran.stderr + shown.stdout + shown.stderr
+
+
+def test_an_odd_name_a_thin_image_and_an_untagged_run_are_all_mirrored(project, caplog):
+    Image.fromarray(np.arange(100_000).astype(np.uint8)[None]).save("thin.png")
+    project.write("odd.yaml", "figures: [{kind: montage, name: résumé, rows: test}]")
+    project.run("odd.yaml", "test=thin.png,b.png")
+    client, ((parent,), children) = connect(Path("out")), project.runs("odd")
+    assert all(client.list_artifacts(run.info.run_id, "images") for run in [parent, *children])
+    assert "résumé.png" in [file.path for file in client.list_artifacts(parent.info.run_id)]
+
+    for run in (parent, children[0]):
+        client.delete_tag(run.info.run_id, "grainlab.id")
+    project.run("odd.yaml", "seed=1,2")
+    runs = [run for run in project.all_runs("odd") if run.data.params.get("seed", "0") != "0"]
+    assert [run.info.status for run in runs] == ["FINISHED"] * 2
+    assert "MLflow" not in caplog.text
+
+
+def test_an_item_that_mlflow_refuses_stops_no_other_and_is_tried_again(project, caplog):
+    # No folder for the run's files can be made below a file.
+    project.write("out/mlartifacts/adhoc")
+    project.run("seed=0,1")
+    assert "MLflow lacks" in caplog.text
+    (parent,), children = project.runs()
+    assert [run.info.status for run in [parent, *children]] == ["FINISHED"] * 3
+    assert all("psnr" in run.data.metrics for run in children)
+
+    Path("out/mlartifacts/adhoc").unlink()
+    project.links()
+    client, ((parent,), children) = connect(Path("out")), project.runs()
+    assert "report.html" in [file.path for file in client.list_artifacts(parent.info.run_id)]
+    assert [bool(client.list_artifacts(run.info.run_id)) for run in children].count(True) == 1

@@ -8,13 +8,16 @@ import importlib.machinery
 import importlib.metadata
 import importlib.util
 import json
+import os
 import platform
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 PACKAGE = Path(__file__).parents[1]
+STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 # These parts of grainlab only present numbers, so editing them recomputes nothing.
 _PRESENTATION = {"cli", "report", "conf", "experiments", "tracking", "__pycache__"}
 _LIBRARIES = (

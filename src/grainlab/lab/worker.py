@@ -6,6 +6,7 @@ import ctypes
 import functools
 import gc
 import math
+import multiprocessing
 import os
 import signal
 import sys
@@ -80,6 +81,8 @@ def start(parent: int) -> None:
     if sys.platform == "linux":
         # That thread cannot run while compiled code holds the GIL, so ask the kernel as well.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A method's own processes would inherit loky's start method, and fail for not knowing it.
+    multiprocessing.set_start_method(None, force=True)
     announce_compiling()
     exempt_loading()
     # Importing a method's libraries would set off several full collections that free nothing.

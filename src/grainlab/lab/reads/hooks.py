@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from grainlab.lab.reads.states import UNSEEN
-from grainlab.lab.sources import is_installed, is_versioned, with_parents
+from grainlab.lab.sources import STANDARD_LIBRARY, is_installed, is_versioned, with_parents
 
 _PROCESSES = "subprocess.Popen os.system os.exec os.posix_spawn os.spawn os.fork os.startfile"
 _UNSEEN_EVENTS = dict.fromkeys(_PROCESSES.split(), "starts another process") | {
@@ -106,6 +106,15 @@ def _text(path: Any) -> str | None:
     return os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
 
 
+def _is_users_bytecode(path: str) -> bool:
+    """Whether a path is Python's cache of a module that is neither installed nor its own."""
+    try:
+        source = path.endswith(".pyc") and importlib.util.source_from_cache(path)
+    except ValueError:  # A module that was shipped without its source.
+        return False
+    return bool(source and not is_installed(source) and not source.startswith(STANDARD_LIBRARY))
+
+
 class _Hooks:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
@@ -147,7 +156,7 @@ class _Hooks:
     def _open(self, path: Any, mode: str | None, flags: int) -> None:
         if not (text := _text(path)):
             return
-        if text.endswith(".pyc") and "__pycache__" in text and not is_installed(text):
+        if _is_users_bytecode(text):
             # Python would trust it after an edit that keeps the source's size and second.
             raise FileNotFoundError(text)
         if flags & (os.O_TRUNC | os.O_EXCL):

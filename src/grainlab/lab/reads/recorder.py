@@ -10,7 +10,6 @@ import contextlib
 import functools
 import os
 import sys
-import sysconfig
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,12 +17,18 @@ from types import ModuleType
 
 from grainlab.lab.reads import hooks
 from grainlab.lab.reads.states import UNSEEN, UNSETTLED, Reads, States, name_of, read_key
-from grainlab.lab.sources import PACKAGE, find_module, is_installed, is_versioned, with_parents
+from grainlab.lab.sources import (
+    PACKAGE,
+    STANDARD_LIBRARY,
+    find_module,
+    is_installed,
+    is_versioned,
+    with_parents,
+)
 from grainlab.stopwatch import loading
 
 # The versions cover Python and grainlab, and the rest describe the machine.
 _IGNORED = (f"{PACKAGE}{os.sep}", "/proc/", "/sys/", "/dev/null")
-_PYTHON = sysconfig.get_path("stdlib") + os.sep
 _CACHES = (".pyc", ".nbi", ".nbc")
 
 
@@ -32,7 +37,7 @@ def _is_input(kind: str, path: str) -> bool:
         # A package's code counts as a whole, under `module`.
         return kind == "file" and not path.endswith((".py", *_CACHES)) and "-info" not in path
     is_cache = path.endswith(_CACHES) or "__pycache__" in path
-    return not (is_cache or path.startswith((_PYTHON, *_IGNORED)))
+    return not (is_cache or path.startswith((STANDARD_LIBRARY, *_IGNORED)))
 
 
 def _signature(path: str) -> tuple[int, ...] | None:
