@@ -219,7 +219,10 @@ def test_a_training_past_the_limit_fails_its_trials_and_is_tried_once(project):
 def test_a_slow_trial_is_named_and_its_worker_ends_with_a_killed_driver(project):
     project.method(STUCK, "n: 0")
     grid = "classifier=all", "filter=mine", "filter.n=0,1,2", "--out", "out", "--jobs", "1"
-    with Path("bar.log").open("w") as bar, project.start("run", *project.BASE, *grid, stderr=bar) as run:
+    with (
+        Path("bar.log").open("w") as bar,
+        project.start("run", *project.BASE, *grid, stderr=bar) as run,
+    ):
         try:
             named = re.compile(r"slow: all, mine, n=1 has run for \d\d:\d\d")
             project.wait_for(lambda: named.search(Path("bar.log").read_text(errors="replace")))

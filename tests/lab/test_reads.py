@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import grainlab
+
 FILL = "def fill(image, mask):\n    return image * 0 + level()\n"
 
 
@@ -43,6 +45,11 @@ def relinked(level):
     put(f"{level}.txt", str(level))
     Path("current").unlink(missing_ok=True)
     Path("current").symlink_to(f"{level}.txt")
+
+
+def pickled(level):
+    put("models.py", f"class Model: LEVEL = {level}")
+    put("model.pickle", "(imodels\nModel\n.")
 
 
 def module(name):
@@ -138,6 +145,11 @@ WAYS = {
         database,
         "levels.db changed",
     ),
+    "pickled class": (
+        "import joblib\ndef level(): return joblib.load('model.pickle').LEVEL",
+        pickled,
+        "models.py changed",
+    ),
     "thread": (
         "def level(): return futures.ThreadPoolExecutor().submit(np.loadtxt, 'level.txt').result()",
         lambda level: put("level.txt", str(level)),
@@ -179,15 +191,36 @@ def test_whatever_a_method_read_is_checked_before_reuse(project, monkeypatch, wa
     "call",
     [
         "subprocess.check_output(['cat', 'level.txt'])",
+        "joblib.Parallel(2)([(np.loadtxt, ['level.txt'], {})])[0]",
         "futures.ProcessPoolExecutor(1).submit(np.loadtxt, 'level.txt').result()",
         "multiprocessing.get_context('spawn').Pool(1).apply(np.loadtxt, ['level.txt'])",
     ],
 )
 def test_a_method_that_starts_a_process_is_never_reused(project, call):
     put("level.txt", "0.2")
-    project.method(f"{HEADER}import multiprocessing\ndef level(): return float({call})\n{FILL}")
+    level = f"import joblib, multiprocessing\ndef level(): return float({call})"
+    project.method(f"{HEADER}{level}\n{FILL}")
     assert list(project.run("filter=mine,median")["status"]) == ["ok", "ok"]
     assert "1 because the method starts another process" in project.dry_run("filter=mine,median")
+
+
+def test_a_path_that_the_code_hands_to_opencv_is_checked(project):
+    pytest.importorskip("cv2")
+    project.method("from cv2 import imread\ndef fill(image, mask): return imread('c.png', 0) / 255")
+    assert list(project.run("filter=mine")["status"]) == ["ok"]
+    assert "0 trials and 0 trainings remain" in project.dry_run("filter=mine")
+    project.image("c.png", 9)
+    assert "c.png changed" in project.dry_run("filter=mine")
+
+
+def test_a_path_that_the_code_hands_to_onnx_runtime_is_checked(project):
+    shutil.copy(next(Path(grainlab.__file__).parent.rglob("*.onnx")), "w.onnx")
+    level = "def level(): return len(ort.InferenceSession('w.onnx').get_outputs()) / 9"
+    project.method(f"import onnxruntime as ort\n{level}\n{FILL}")
+    assert list(project.run("filter=mine")["status"]) == ["ok"]
+    assert "0 trials and 0 trainings remain" in project.dry_run("filter=mine")
+    put("w.onnx", "another network")
+    assert "w.onnx changed" in project.dry_run("filter=mine")
 
 
 def test_a_folder_that_a_setting_names_counts_through_links_for_compiled_code(project):
@@ -250,6 +283,7 @@ def test_scratch_files_logs_and_libraries_are_not_inputs(project):
         """
         import os, tempfile, warnings
         import numba, numpy as np
+        from PIL import Image
         from sklearn.cluster import KMeans
         double = numba.njit(lambda x: 2 * x)
         def fill(image, mask):
@@ -258,6 +292,7 @@ def test_scratch_files_logs_and_libraries_are_not_inputs(project):
                 np.save(f"{folder}/x.npy", image)
                 image = np.load(f"{folder}/x.npy")
             np.save("pictures/last.npy", image)
+            Image.fromarray(mask).save("pictures/mask.png")
             warnings.warn("a warning quotes its line")
             KMeans(2, n_init=1).fit(image)
             return double(image) / 2

@@ -61,18 +61,15 @@ def test_case_labels_stay_as_typed(project):
     assert list(commands.redraw("cases", Path("out")).trials["version"]) == labels
 
 
-@pytest.mark.parametrize(
-    ("typed", "picked"), [("1.10", ["1.10"]), ("010,8", ["8", "010"]), ("off", ["off"])]
-)
-def test_an_override_picks_a_case_by_its_label_as_typed(project, typed, picked):
-    labels = ["1.1", "1.10", "no", "off", "8", "010"]
+def test_an_override_picks_the_case_that_was_typed_or_asks_for_quotes(project):
+    labels = ["1.1", "1.10", "no", "off", "8", "010", "2.50"]
     cases = "".join(f"    {label}: {{seed: {n}}}\n" for n, label in enumerate(labels))
     project.write("cases.yaml", f"grid:\n  version:\n{cases}")
-    if typed == "1.10":
+    picked = rows(project, "version='1.10',off,010,2.50", experiments=["cases.yaml"])
+    assert list(picked["version"]) == ["1.10", "off", "010", "2.50"]
+    for unclear in ("1.10", "8"):
         with pytest.raises(InputError, match="put it in quotes"):
-            rows(project, f"version={typed}", experiments=["cases.yaml"])
-        typed = "'1.10'"
-    assert list(rows(project, f"version={typed}", experiments=["cases.yaml"])["version"]) == picked
+            rows(project, f"version={unclear}", experiments=["cases.yaml"])
 
 
 def test_a_file_name_is_never_an_interpolation(project):
@@ -133,7 +130,7 @@ def test_nine_levels_of_nine_aliases_are_refused_at_once(project, file):
     assert time.process_time() - start < 10
 
 
-@pytest.mark.parametrize("key", ["noise.density", "filter.amount", "protocol.block", "window"])
+@pytest.mark.parametrize("key", ["noise.density", "filter.amount", "protocol.block", "seed"])
 def test_a_setting_that_a_trial_needs_cannot_be_removed(project, key):
     with pytest.raises(InputError, match=rf"{key} (is missing|cannot be removed)"):
         project.dry_run(f"~{key}")

@@ -44,7 +44,9 @@ def _load(key: str, source: str) -> Image:
     content = hashlib.sha256(repr(pixels.shape).encode())
     content.update(pixels.data)
     levels = np.multiply(pixels, 255, out=np.empty(pixels.shape, np.uint8), casting="unsafe")
-    is_8_bit = all(np.array_equal(row, each / 255) for row, each in zip(pixels, levels, strict=True))
+    is_8_bit = all(
+        np.array_equal(row, each / 255) for row, each in zip(pixels, levels, strict=True)
+    )
     return Image(levels if is_8_bit else pixels, content.hexdigest()[:16])
 
 

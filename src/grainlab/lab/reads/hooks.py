@@ -2,7 +2,8 @@
 
 Python's audit hooks report opened files, listed folders, new processes and connections. They miss
 `os.stat`, `os.environ`, `multiprocessing` and imports of loaded modules, so those public names are
-wrapped. Nothing is ever undone, so only worker processes call `install`.
+wrapped. So are the usual functions that hand a path to compiled code, whose reads no hook sees.
+Nothing is ever undone, so only worker processes call `install`.
 """
 
 import builtins
@@ -28,6 +29,12 @@ _UNSEEN_EVENTS = dict.fromkeys(_PROCESSES.split(), "starts another process") | {
 # These modules start programs only to ask about the machine.
 _INQUIRING = {"ctypes", "platform", "uuid", "joblib", "threadpoolctl"}
 _GIVE_TIMES = {"", "stat", "lstat", "getsize", "getmtime", "getctime", "getatime"}
+_COMPILED_READERS = (
+    "cv2.imread",
+    "cv2.imreadmulti",
+    "onnxruntime.InferenceSession.__init__",
+    "torch.jit.load",
+)
 
 
 class Observer(Protocol):
@@ -118,6 +125,7 @@ def _is_users_bytecode(path: str) -> bool:
 class _Hooks:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
+        self._unwrapped = {name: name.split(".") for name in _COMPILED_READERS}
         self._events: dict[str, Any] = {
             "open": self._open,
             "os.listdir": self._list,
@@ -148,6 +156,21 @@ class _Hooks:
         setattr(owner, name, wrapper)
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             able.update([wrapper] * (original in able))
+
+    def _wrap_readers(self) -> None:
+        """Wrap those of the compiled readers that have been imported."""
+        for reader, (package, *inner, name) in list(self._unwrapped.items()):
+            # `getattr` could set off a lazy import.
+            owner: Any = sys.modules.get(package)
+            for part in inner:
+                owner = getattr(owner, "__dict__", {}).get(part)
+            if name in getattr(owner, "__dict__", ()) and self._unwrapped.pop(reader, None):
+                self.wrap(owner, name, self._hand_over)
+
+    def _hand_over(self, *arguments: Any, **options: Any) -> None:
+        for argument in (*arguments, *options.values()):
+            if isinstance(argument, str | os.PathLike):
+                self._path("file", argument)
 
     def _path(self, kind: str, path: Any) -> None:
         if text := _text(path):
@@ -185,7 +208,9 @@ class _Hooks:
         self._observer.read(UNSEEN, _UNSEEN_EVENTS["os.fork"])
 
     def stat(self, path: Any = None, *rest: Any, dir_fd: int | None = None, **options: Any) -> None:
-        if dir_fd is None and "importlib" not in (caller := _caller()).through:
+        caller = _caller()
+        # Pillow asks only before it saves, to know whether a failure should remove the file.
+        if dir_fd is None and "importlib" not in caller.through and caller.module != "PIL.Image":
             wants_times = caller.function in _GIVE_TIMES and caller.is_the_methods
             self._path("times" if wants_times else "exists", path)
 
@@ -212,13 +237,14 @@ class _Hooks:
                 return original(*arguments, **options)
             importer, names = describe(*arguments, **options)
             names = [name for name in names if not is_versioned(name)]
-            if not names:
-                return original(*arguments, **options)
             new = [name for name in names if name not in sys.modules]
-            self.tell(self._observer.imports, importer, names)
+            if names:
+                self.tell(self._observer.imports, importer, names)
             module = original(*arguments, **options)
             for name in new:
                 self.tell(self._observer.loaded, name)
+            if not is_versioned(importer or "?"):
+                self._wrap_readers()
             return module
 
         return wrapper

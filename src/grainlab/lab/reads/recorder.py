@@ -91,14 +91,16 @@ class Recorder:
 
     def reads(self, targets: Sequence[str], named: Sequence[str]) -> Reads:
         """All that a trial of these targets depends on, as it was when it was read."""
-        keys = set(named)
+        keys, credited = set(named), set[str]()
         for name in self._reach(self._roots(targets)):
             own = [self._source(name), read_key("module", name) * ("." not in name)]
             for key in filter(None, own):
                 keys.add(key)
                 if key not in self._states:
                     self._observe(key)
-            keys |= self._credited[name]
+            credited |= self._credited[name]
+        # With an unseen read it runs again in any case, and scratch files would hide the reason.
+        keys |= {key for key in credited if key.startswith(UNSEEN)} or credited
         # Names are relative, so a copy of the project would be checked against the wrong files.
         project = {read_key("project"): self._present.of("project")} if targets else {}
         return project | {key: self._states[key] for key in sorted(keys)}

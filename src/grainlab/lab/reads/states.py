@@ -155,7 +155,7 @@ class Checker:
         for key, state in reads.items():
             kind, _, name = key.partition(" ")
             if kind == UNSEEN:
-                unseen = f"the method {name}, so not all that it read is known"
+                unseen = unseen or f"the method {name}, so not all that it read is known"
             elif state == UNSETTLED:
                 return Doubt(f"{name} changed while the trial ran")
             elif state != (self._versions.get(key) if kind == "version" else self._state(key)):

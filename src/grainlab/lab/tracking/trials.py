@@ -8,6 +8,8 @@ from grainlab.lab.tracking.faults import Faults
 from grainlab.lab.tracking.runs import ID, PARENT, SCOPE, VERSION, Content, Logged, Runs, member_tag
 from grainlab.report.samples import unpack
 
+_PICTURES = "grainlab.pictures"
+
 
 class TrialRuns:
     """The children that one experiment has for one folder. Sweeps that share a result share one."""
@@ -39,8 +41,21 @@ class TrialRuns:
         place = {mark: "trial", PARENT: parent.id}
         if run is None or not (run.is_deleted or run.tags.get(VERSION) == str(serial)):
             self._write(sweep, parent, key, serial, run, place)
-        elif not (run.is_deleted or mark in run.tags):
-            self._runs.tag(run, place)
+        elif not run.is_deleted:
+            if mark not in run.tags:
+                self._runs.tag(run, place)
+            if run.tags.get(_PICTURES) == "lacking":
+                self._runs.tag(run, self._log_pictures(sweep, run, serial))
+
+    def _log_pictures(self, sweep: Sweep, run: Logged, serial: int) -> dict[str, str]:
+        """Add a result's pictures, and return the tag that says whether to try them again."""
+        if not (sweep.pictures and (pictures := self._store.pictures(serial))):
+            return {}
+        before = self._faults.count
+        for caption, picture in unpack(pictures).items():
+            with self._faults.passing_over(f"a picture of {sweep.name}"):
+                self._runs.log_image(run, caption, Image.fromarray(picture))
+        return {_PICTURES: "whole" if self._faults.count == before else "lacking"}
 
     def _write(
         self,
@@ -57,11 +72,8 @@ class TrialRuns:
         tags = {SCOPE: self._scope, ID: key} | place
         run = earlier or self._runs.create(parent.experiment, name, tags, parent.start)
         self._by_key[key] += [] if earlier else [run]
-        pictures = self._store.pictures(serial) if sweep.pictures else None
-        for caption, picture in (unpack(pictures) if pictures else {}).items():
-            with self._faults.passing_over(f"a picture of {name}"):
-                self._runs.log_image(run, caption, Image.fromarray(picture))
-        tags = {VERSION: str(serial)} | ({member_tag(sweep.id): "trial"} if earlier else {})
+        tags = self._log_pictures(sweep, run, serial) | {VERSION: str(serial)}
+        tags |= {member_tag(sweep.id): "trial"} if earlier else {}
         if result.error:
             tags |= {"error": result.error, "traceback": result.trace}
         params = {column: value for column, value in row.items() if column != "trial"}
