@@ -21,6 +21,13 @@ def loading() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def listening(listener: event.Listener) -> Iterator[None]:
+    """Tell a listener when compiling or loading starts and ends in the body. They may nest."""
+    with event.install_listener(_COMPILING, listener), event.install_listener(_LOADING, listener):
+        yield
+
+
 def exempt_loading() -> None:
     """Keep what this process loads on first use off the clock, imports above all."""
     # Numba looks for its plug-ins at the first call of a kernel, before it takes its lock.
@@ -51,7 +58,7 @@ class Stopwatch:
         """Time the body as part of `stage`."""
         paused = event.TimingListener()
         counted, start = sum(self.seconds.values()), time.perf_counter()
-        with event.install_listener(_COMPILING, paused), event.install_listener(_LOADING, paused):
+        with listening(paused):
             yield
         elapsed = time.perf_counter() - start - (paused.duration if paused.done else 0)
         inner = sum(self.seconds.values()) - counted

@@ -199,19 +199,37 @@ class Detector:
 def test_a_trial_past_its_time_limit_fails_alone(project):
     project.method(STUCK, "n: 0")
     grid = "classifier=all", "filter=mine", "filter.n=0,1,2"
-    done = project.command("run", *project.BASE, *grid, "--out", "out", "--timeout", "3")
+    done = project.command("run", *project.BASE, *grid, "--out", "out", "--timeout", "2")
     trials = pd.read_csv("out/adhoc/trials.csv")
     assert (done.returncode, list(trials["status"])) == (1, ["ok", "failed", "ok"])
-    assert "longer than --timeout, 3 s" in trials["error"][1]
+    assert "longer than --timeout, 2 s" in trials["error"][1]
     (failed,) = (run for run in project.runs()[1] if run.info.status == "FAILED")
     assert "in spin" in failed.data.tags["traceback"]
+
+
+def test_importing_and_compiling_do_not_count_towards_the_limit(project):
+    project.write("heavy.py", "import time\ntime.sleep(1.5)")
+    project.method(
+        """
+        import time, numba.extending
+        def same(image): pass
+        @numba.extending.overload(same)
+        def slow_to_compile(image):
+            time.sleep(1.5)
+            return lambda image: image
+        def fill(image, mask):
+            import heavy
+            return numba.njit(lambda image: same(image))(image)
+        """
+    )
+    assert list(project.run("filter=mine", timeout=1)["status"]) == ["ok"]
 
 
 def test_a_training_past_the_limit_fails_its_trials_and_is_tried_once(project):
     project.method(STUCK, "n: 0")
     project.write("conf/classifier/stuck.yaml", "_target_: mine.Detector")
     grid = "classifier=stuck,all", "filter=mine", "filter.n=0,2"
-    trials = project.run(*grid, timeout=3)
+    trials = project.run(*grid, timeout=2)
     assert list(trials["status"]) == ["failed", "failed", "ok", "ok"]
     assert len(project.calls()) == 1
 

@@ -32,6 +32,7 @@ def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project)
     client = connect(Path("out"))
     files = {file.path for file in client.list_artifacts(parent.info.run_id)}
     assert {"report.html", "trials.csv", "ranking.tex", "montage.png", "images"} <= files
+    project.run("noise.density=0,0.2,0.4", "filter=shift,median", fresh=True)
     curve = client.get_metric_history(parent.info.run_id, "psnr by density/median")
     assert (20, row["psnr"]) in [(point.step, point.value) for point in curve]
     assert [point.step for point in curve] == [20, 40]

@@ -103,9 +103,8 @@ class Runs:
 
         # MLflow would store an infinite PSNR as 1.8e308, which flattens every chart.
         others = {key: value for key, value in shown.metrics.items() if not math.isfinite(value)}
-        curves = {k: [(0, v)] for k, v in shown.metrics.items() if k not in others} | {
-            **shown.curves
-        }
+        curves = {k: [(0, v)] for k, v in shown.metrics.items() if k not in others}
+        curves |= {key: list(points) for key, points in shown.curves.items()}
         # A long tag keeps its end, as suits a traceback.
         tags = {_key(k): str(v)[-5000:] for k, v in {**others, **shown.tags}.items()}
         params = {_key(key): plain(value)[:6000] for key, value in shown.params.items()}
@@ -113,6 +112,10 @@ class Runs:
             before = self.client.get_run(run.id).data
             # A parameter cannot change, and a renamed image would change one.
             params = {key: value for key, value in params.items() if key not in before.params}
+            for key in (key for key in shown.curves if _key(key) in before.metrics):
+                # A point that is logged again is drawn twice.
+                logged = self._curve(run, key)
+                curves[key] = [(step, v) for step, v in curves[key] if logged.get(step) != v]
             for stale in before.tags.keys() & {"error", "traceback"} - tags.keys():
                 self.client.delete_tag(run.id, stale)
         now = int(time.time() * 1000)
@@ -127,6 +130,11 @@ class Runs:
         end = None if seconds is None else run.start + round(1000 * seconds)
         self.client.set_terminated(run.id, shown.status, end)
         run.tags |= {key: value for key, value in tags.items() if key.startswith("grainlab.")}
+
+    def _curve(self, run: Logged, key: str) -> dict[int, float]:
+        """The latest value at each step of a metric."""
+        history = self.client.get_metric_history(run.id, _key(key))
+        return {point.step: point.value for point in sorted(history, key=lambda p: p.timestamp)}
 
     def check_artifacts(self, run: Logged) -> None:
         """Refuse to write where a received database points, if that is outside its folder."""

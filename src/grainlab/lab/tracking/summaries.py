@@ -53,10 +53,6 @@ class Summaries:
         if digest(present.get(_NOTE)) == present.get(_OUR_NOTE, digest(None)):
             tags |= {_NOTE: note, _OUR_NOTE: digest(note)}
         curves = summary.get("curves", {})
-        if present.get("grainlab.curves") == digest(curves):
-            curves = {}
-        else:
-            tags["grainlab.curves"] = digest(curves)
         self._runs.write(parent, Content(_STATUS[sweep.state], {}, {}, tags, curves))
 
     def _overview(
