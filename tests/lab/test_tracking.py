@@ -11,7 +11,7 @@ from PIL import Image
 
 from grainlab.lab import commands
 from grainlab.lab.tracking import server as servers
-from grainlab.lab.tracking.client import connect
+from grainlab.lab.tracking.client import connect, describe
 
 
 def test_a_sweep_is_a_parent_with_its_report_and_a_child_for_each_trial(project):
@@ -77,6 +77,10 @@ def test_a_real_server_that_was_down_is_caught_up_and_read_back(project, free_po
         assert client.tracking_uri == uri
         Path("download").mkdir()
         client.download_artifacts(parent.info.run_id, "", "download")
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri.replace("//", "//me:hunter2@"))
+        shown = project.command("ui", "--out", "out")
+    assert f"{uri}/#/experiments/" in shown.stdout
+    assert "hunter2" not in shown.stdout + shown.stderr
     assert project.calls() == []
     assert [run.info.status for run in [parent, *children]] == ["FINISHED"] * 3
     scores = {int(run.data.params["seed"]): run.data.metrics["psnr"] for run in children}
@@ -133,6 +137,13 @@ def test_a_password_is_never_printed(project, monkeypatch):
     assert "MLflow is behind" in ran.stderr
     assert shown.stderr.count("\n") == 1
     assert "hunter2" not in ran.stdout + ran.stderr + shown.stdout + shown.stderr
+
+
+@pytest.mark.parametrize("password", ["hunter2/rest", "hunter2#rest", "hunter2@rest"])
+def test_a_password_is_hidden_even_if_a_parser_cut_it(monkeypatch, password):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:{password}@127.0.0.1")
+    fault = ValueError(f"'me:hunter2' is not a valid host in http://me:{password}@127.0.0.1")
+    assert describe(fault) == "'me:***' is not a valid host in http://me:***@127.0.0.1"
 
 
 def test_an_odd_name_a_thin_image_and_an_untagged_run_are_all_mirrored(project, caplog):
