@@ -15,10 +15,10 @@ import grainlab
 from grainlab.lab.tracking.client import connect
 
 
-def view(path):
+def view(path, out="out"):
     """The state that a link gives MLflow's page, and the runs that the page then lists."""
     experiment, query = re.search(r"#/experiments/(\d+)/runs\?(.*)", path).groups()
-    query, client = parse_qs(query), connect(Path("out"))
+    query, client = parse_qs(query), connect(Path(out))
     assert query["workflowType"] == ["machine_learning"]
     tag = f"mlflow.sharedViewState.{query['viewStateShareKey'][0]}"
     packed = json.loads(client.get_experiment(experiment).tags[tag])["state"]
@@ -64,17 +64,22 @@ def test_each_methods_curve_is_a_run_of_its_own_colour(project):
         assert [(p.step, p.value) for p in curve] == list(zip([20, 40], own, strict=True))
 
 
-def test_a_searchs_winner_comes_first_with_its_settings(project):
+@pytest.mark.parametrize("has_store", [True, False])
+def test_a_searchs_winner_comes_first_with_its_settings(project, has_store):
     project.write(
         "level.yaml",
         "space: {filter.amount: {type: int, low: 0, high: 99}}\n"
         "validation: c.png\npopulation: 3\ngenerations: 2\ntest_seeds: 2",
     )
     trials = grainlab.search("level.yaml", *project.BASE, out="out", jobs=1)
+    if not has_store:
+        shutil.copytree("out/search-level", "clone/search-level")
+        shutil.copy(project.empty_tracking, "clone")
+    out = "out" if has_store else "clone"
     won = trials.query("stage == 'test' and candidate == 'genetic'")
-    (links,) = project.links("level").values()
+    (links,) = project.links("level", out=out).values()
     assert next(iter(links)) == "winner"
-    state, (winner, *rivals) = view(links["winner"])
+    state, (winner, *rivals) = view(links["winner"], out)
     assert [run.info.run_name for run in (winner, *rivals)] == [
         "WINNER",
         "random search",
@@ -82,9 +87,11 @@ def test_a_searchs_winner_comes_first_with_its_settings(project):
     ]
     assert winner.data.params["filter.amount"] == str(won["filter.amount"].iloc[0])
     assert winner.data.metrics["psnr"] == pytest.approx(won["psnr"].mean())
+    best = trials.query("stage == 'validation' and candidate == 'genetic'")["psnr"].max()
+    assert winner.data.metrics["validation psnr"] == best
     assert "params.`filter.amount`" in state["selectedColumns"]
     # The plain list shows the latest run first.
-    assert project.all_runs("search-level")[-1].info.run_id == winner.info.run_id
+    assert project.all_runs("search-level", out)[-1].info.run_id == winner.info.run_id
 
 
 def test_committed_results_are_shown_without_their_store(project):

@@ -10,6 +10,7 @@ import pandas as pd
 from grainlab.checks import InputError
 from grainlab.lab.plan import trial_name
 from grainlab.lab.publishing import summarise
+from grainlab.lab.search.candidates import candidates
 from grainlab.lab.sources import digest
 from grainlab.lab.store import Member, Store, Sweep
 from grainlab.lab.worker import Result
@@ -47,7 +48,7 @@ def _adopt(folder: Path, place: str, store: Store) -> None:
     record = claim(folder, ["trials.csv"])
     assert record is not None
     trials, layout = read_trials(folder, record), record.layout
-    summary = summarise(read_report(folder, record, trials), record)
+    summary = summarise(read_report(folder, record, trials), record) | candidates(record, trials)
     state = "finished" if (trials["status"] == "ok").all() else "failed"
     title = " ".join([folder.name, *record.overrides])
     sweep = Sweep(record.sweep or digest(place), place, folder.name, title, record.pictures, state)

@@ -164,7 +164,7 @@ class _Hooks:
             owner: Any = sys.modules.get(package)
             for part in inner:
                 owner = getattr(owner, "__dict__", {}).get(part)
-            if name in getattr(owner, "__dict__", ()) and self._unwrapped.pop(reader, None):
+            if name in getattr(owner, "__dict__", ()) and self._unwrapped.pop(reader, []):
                 self.wrap(owner, name, self._hand_over)
 
     def _hand_over(self, *arguments: Any, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """Running a search: evolve on the validation image, then compare the winners on the test image."""
 
+import functools
 import itertools
 import logging
 import math
@@ -151,7 +152,8 @@ class PlannedSearch:
         defaults = next(plan.rows())
         record = session.request.record(self.name, plan, layout, findings.presentation(defaults))
         rows = itertools.chain(plan.rows(), *(case.rows for case in self._cases))
-        return session.publish(sweep, record, rows, findings.best_files(), findings.for_tracking)
+        tracked = functools.partial(findings.for_tracking, record)
+        return session.publish(sweep, record, rows, findings.best_files(), tracked)
 
     def _test_plan(self) -> Plan:
         """The baseline, the winners and the controls, on the test images."""

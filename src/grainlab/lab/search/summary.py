@@ -13,12 +13,13 @@ import pandas as pd
 import yaml
 
 from grainlab.lab.config import bare, option_label
-from grainlab.lab.publishing import Overview, columns
+from grainlab.lab.search.candidates import candidates
 from grainlab.lab.search.space import Search
 from grainlab.report import spec, text
+from grainlab.report.record import Record
 from grainlab.report.references import metric_heading
 from grainlab.report.spec import Layout, Presentation
-from grainlab.report.statistics import direction, matches
+from grainlab.report.statistics import direction
 
 
 class Tried(NamedTuple):
@@ -92,38 +93,16 @@ class Summary:
         values = enumerate(case.history[line], 1)
         return [(step, self.sign * value) for step, value in values if math.isfinite(value)]
 
-    def for_tracking(self, trials: pd.DataFrame) -> dict[str, Any]:
+    def for_tracking(self, record: Record, trials: pd.DataFrame) -> dict[str, Any]:
         """What MLflow shows: fitness by generation, and a run for each candidate, winners first."""
-        names = ["genetic", "random", self.search.baseline, *self.search.controls]
-        runs = [self._candidate(case, name, trials) for name in names for case in self.cases]
-        shown = [self.metric, f"validation {self.metric}"]
-        return {
+        return candidates(record, trials) | {
             "curves": {
                 f"{case.label}/{key}".lstrip("/"): self._points(case, line)
                 for case in self.cases
                 for line, (key, _) in _LINES.items()
             },
-            "overview": [run._asdict() for run in runs if run],
-            "overview_columns": columns(shown, [*self._varied, *map(bare, self.search.space)]),
             "order": [self.metric, self.sign < 0],
         }
-
-    def _candidate(self, case: Case, name: str, trials: pd.DataFrame) -> Overview | None:
-        """A candidate's settings, its mean test scores, and the course of its search."""
-        where = {key: [value] for key, value in case.where.items()}
-        rows = trials[matches(trials, where | {"stage": ["test"], "candidate": [name]})]
-        if rows.empty:
-            return None
-        first = rows.iloc[0].dropna()
-        settings = {k: text.plain(first[k]) for k in map(bare, self.search.space) if k in first}
-        scores, curves = rows[self.layout.metrics].mean(skipna=False).dropna().to_dict(), {}
-        if winner := case.winners().get(name):
-            scores[f"validation {self.metric}"] = self.sign * winner.fitness
-            chart = f"best {self.metric} by generation/{case.label}".rstrip("/")
-            curves[chart] = self._points(case, f"{name} best")
-        title = {"genetic": "WINNER", "random": "random search"}.get(name, name)
-        title = ", ".join(filter(None, [title, case.label]))
-        return Overview(title, curves, scores, case.where | settings, is_winner=name == "genetic")
 
     def best_files(self) -> dict[str, str]:
         """``best.yaml`` for the first case and, if there are several, a file named for each."""
