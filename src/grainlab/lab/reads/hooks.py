@@ -2,7 +2,8 @@
 
 Python's audit hooks report opened files, listed folders, new processes and connections. They miss
 `os.stat`, `os.environ`, `multiprocessing` and imports of loaded modules, so those public names are
-wrapped. Nothing is ever undone, so only worker processes call `install`.
+wrapped. So are the usual functions that hand a path to compiled code, whose reads no hook sees.
+Nothing is ever undone, so only worker processes call `install`.
 """
 
 import builtins
@@ -19,7 +20,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from grainlab.lab.reads.states import UNSEEN
-from grainlab.lab.sources import is_installed, is_versioned, with_parents
+from grainlab.lab.sources import STANDARD_LIBRARY, is_installed, is_versioned, with_parents
 
 _PROCESSES = "subprocess.Popen os.system os.exec os.posix_spawn os.spawn os.fork os.startfile"
 _UNSEEN_EVENTS = dict.fromkeys(_PROCESSES.split(), "starts another process") | {
@@ -28,6 +29,12 @@ _UNSEEN_EVENTS = dict.fromkeys(_PROCESSES.split(), "starts another process") | {
 # These modules start programs only to ask about the machine.
 _INQUIRING = {"ctypes", "platform", "uuid", "joblib", "threadpoolctl"}
 _GIVE_TIMES = {"", "stat", "lstat", "getsize", "getmtime", "getctime", "getatime"}
+_COMPILED_READERS = (
+    "cv2.imread",
+    "cv2.imreadmulti",
+    "onnxruntime.InferenceSession.__init__",
+    "torch.jit.load",
+)
 
 
 class Observer(Protocol):
@@ -106,9 +113,19 @@ def _text(path: Any) -> str | None:
     return os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
 
 
+def _is_users_bytecode(path: str) -> bool:
+    """Whether a path is Python's cache of a module that is neither installed nor its own."""
+    try:
+        source = path.endswith(".pyc") and importlib.util.source_from_cache(path)
+    except ValueError:  # A module that was shipped without its source.
+        return False
+    return bool(source and not is_installed(source) and not source.startswith(STANDARD_LIBRARY))
+
+
 class _Hooks:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
+        self._unwrapped = {name: name.split(".") for name in _COMPILED_READERS}
         self._events: dict[str, Any] = {
             "open": self._open,
             "os.listdir": self._list,
@@ -140,6 +157,21 @@ class _Hooks:
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             able.update([wrapper] * (original in able))
 
+    def _wrap_readers(self) -> None:
+        """Wrap those of the compiled readers that have been imported."""
+        for reader, (package, *inner, name) in list(self._unwrapped.items()):
+            # `getattr` could set off a lazy import.
+            owner: Any = sys.modules.get(package)
+            for part in inner:
+                owner = getattr(owner, "__dict__", {}).get(part)
+            if name in getattr(owner, "__dict__", ()) and self._unwrapped.pop(reader, []):
+                self.wrap(owner, name, self._hand_over)
+
+    def _hand_over(self, *arguments: Any, **options: Any) -> None:
+        for argument in (*arguments, *options.values()):
+            if isinstance(argument, str | os.PathLike):
+                self._path("file", argument)
+
     def _path(self, kind: str, path: Any) -> None:
         if text := _text(path):
             self._observer.read_path(kind, text)
@@ -147,7 +179,7 @@ class _Hooks:
     def _open(self, path: Any, mode: str | None, flags: int) -> None:
         if not (text := _text(path)):
             return
-        if text.endswith(".pyc") and "__pycache__" in text and not is_installed(text):
+        if _is_users_bytecode(text):
             # Python would trust it after an edit that keeps the source's size and second.
             raise FileNotFoundError(text)
         if flags & (os.O_TRUNC | os.O_EXCL):
@@ -176,7 +208,9 @@ class _Hooks:
         self._observer.read(UNSEEN, _UNSEEN_EVENTS["os.fork"])
 
     def stat(self, path: Any = None, *rest: Any, dir_fd: int | None = None, **options: Any) -> None:
-        if dir_fd is None and "importlib" not in (caller := _caller()).through:
+        caller = _caller()
+        # Pillow asks only before it saves, to know whether a failure should remove the file.
+        if dir_fd is None and "importlib" not in caller.through and caller.module != "PIL.Image":
             wants_times = caller.function in _GIVE_TIMES and caller.is_the_methods
             self._path("times" if wants_times else "exists", path)
 
@@ -203,13 +237,14 @@ class _Hooks:
                 return original(*arguments, **options)
             importer, names = describe(*arguments, **options)
             names = [name for name in names if not is_versioned(name)]
-            if not names:
-                return original(*arguments, **options)
             new = [name for name in names if name not in sys.modules]
-            self.tell(self._observer.imports, importer, names)
+            if names:
+                self.tell(self._observer.imports, importer, names)
             module = original(*arguments, **options)
             for name in new:
                 self.tell(self._observer.loaded, name)
+            if not is_versioned(importer or "?"):
+                self._wrap_readers()
             return module
 
         return wrapper
