@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
 
@@ -15,8 +15,6 @@ from grainlab.lab.grid import Grid, as_axes, as_label
 from grainlab.lab.overrides import Options
 from grainlab.lab.yaml_files import read_yaml
 from grainlab.report.spec import READING, SOURCE, Keys, Presentation, Strict, Where
-
-Model = TypeVar("Model", bound=Strict)
 
 
 class Experiment(Presentation):
@@ -86,7 +84,7 @@ class Experiment(Presentation):
         return Presentation.model_validate(self.model_dump(include=set(Presentation.model_fields)))
 
 
-def validated(model: type[Model], content: dict[str, Any], source: object) -> Model:
+def validated[Model: Strict](model: type[Model], content: dict[str, Any], source: object) -> Model:
     """Check a file's content against its model, with the first fault as a one-line error."""
     try:
         return model.model_validate(content)

@@ -27,7 +27,7 @@ def expose(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         gain = rng.uniform(1, 2) if rng.random() < 0.25 else rng.uniform(0.55, 1)
         image = image ** _log_uniform(0.65, 1.5, rng) * gain + (1 - gain) * rng.random()
     sigma = rng.choice([0, rng.uniform(0.3, 3.5), rng.uniform(4, 16)], p=[0.5, 0.39, 0.11])
-    return noise.gaussian(image, sigma=sigma, rng=rng)[0]
+    return noise.gaussian(image, sigma=float(sigma), rng=rng)[0]
 
 
 def _holes(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:

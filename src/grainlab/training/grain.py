@@ -49,7 +49,8 @@ def loss(network: Callable[..., Any], crops: Tensor) -> Tensor:
 @functools.cache
 def _cases() -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Noisy and clean grey images by name."""
-    rng, cases = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    cases: dict[str, tuple[np.ndarray, np.ndarray]] = {}
     for name, clean in grey_images(rng).items():
         white = rng.standard_normal(clean.shape)
         wide = ndimage.gaussian_filter(white, 0.8, axes=(1, 2))

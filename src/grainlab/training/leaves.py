@@ -72,7 +72,7 @@ def dead_leaves(
     wave = np.sin(across * each(2 * np.pi / np.exp(rng.uniform(1.65, 3.8, count))))
     stripes = np.tanh(wave * each(rng.uniform(0.3, 2.5, count)))
     shade = (
-        stripes * strength(0.12, rng.choice([0, 0.1, 0.5]))
+        stripes * strength(0.12, float(rng.choice([0, 0.1, 0.5])))
         + np.sin(across * each(rng.uniform(0.005, 0.08, count))) * strength(0.08, 0.8)
         + shifted(clouds(fine, rng.uniform(0.6, 1.8), rng)) * strength(0.035, rng.random())
         + shifted(np.asarray(detail) - photograph.mean()) * strength(0.5, rng.random())

@@ -7,7 +7,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from grainlab.denoising.blind import fitted
 
-
 BAND = 16
 FEWEST = 4  # Pixels. A smaller count is within two standard deviations of zero.
 _PERIOD = 8  # Dots of a halftone that lie further apart are as wide as true points.

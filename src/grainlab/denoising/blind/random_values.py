@@ -35,7 +35,7 @@ def random_density(sample: Sample) -> float:
         reach = (levels < 1 / 2) - levels
         # The quarters of the way. Clipped grain piles up at its very end, which is left out.
         quarters = (4 * (values - levels) / reach).clip(0).astype(int)
-        _, _, third, last, *_ = np.bincount(quarters, minlength=_SIZE)
+        _, _, third, last, *_ = np.bincount(quarters, minlength=_SIZE).tolist()
         _, lone_second, *lone_beyond = np.bincount(quarters[lone], minlength=_SIZE)
         even = 2 * third < 3 * at_most(last)
         if not (
