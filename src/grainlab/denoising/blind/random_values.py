@@ -36,7 +36,7 @@ def random_density(sample: Sample) -> float:
         # The quarters of the way. Clipped grain piles up at its very end, which is left out.
         quarters = (4 * (values - levels) / reach).clip(0).astype(int)
         _, _, third, last, *_ = np.bincount(quarters, minlength=_SIZE).tolist()
-        _, lone_second, *lone_beyond = np.bincount(quarters[lone], minlength=_SIZE)
+        _, lone_second, *lone_beyond = np.bincount(quarters[lone], minlength=_SIZE).tolist()
         even = 2 * third < 3 * at_most(last)
         if not (
             estimates or (even and sum(lone_beyond) > max(4 + lone_second, (third + last) / 4))

@@ -36,7 +36,7 @@ def serve(root: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
         return
     port = _free_port(port)
     command = [*MLFLOW, "server", "--host", _HOST, "--port", str(port)]
-    command += ["--workers", "1", "--uvicorn-opts", f"--log-level warning --app-dir {_NO_FOLDER}"]
+    command += ["--workers", "1", "--uvicorn-opts", f"--log-level critical --app-dir {_NO_FOLDER}"]
     command += ["--artifacts-destination", str((root / ARTIFACTS).resolve())]
     # In the environment, a password in the address stays out of the process list.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}

@@ -85,7 +85,7 @@ def _line(key: str) -> dict[str, Any]:
         "metricKey": key,
         "selectedMetricKeys": [key],
         "xAxisKey": "step",
-        "displayName": key.replace(" by density", " by density in percent"),
+        "displayName": key,
         "lineSmoothness": 0,
         "scaleType": "linear",
         "xAxisScaleType": "linear",
