@@ -1,5 +1,6 @@
 """An empty trial, swept the usual way: `hydra --multirun` with MLflow's fluent calls."""
 
+import argparse
 import os
 
 import hydra
@@ -8,6 +9,8 @@ from omegaconf import DictConfig
 from grainlab.lab.tracking.client import QUIET
 
 os.environ |= QUIET
+# Since Python 3.14, argparse checks help texts as they are added, and refuses one of Hydra's.
+argparse.ArgumentParser._check_help = lambda self, action: None
 
 
 @hydra.main(version_base="1.3")

@@ -50,6 +50,12 @@ def test_a_short_run_learns_and_its_file_gives_what_pytorch_gives(tmp_path):
     found = remove_grain(image[0].permute(1, 2, 0).numpy(), weights=weights)
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
+    grey = np.random.default_rng(0).random((301, 77))
+    whole = remove_grain(grey, weights=weights)
+    np.testing.assert_allclose(remove_grain(grey, weights=weights, tile=64), whole, atol=1e-4)
+    scaled = remove_grain(500 * grey + 1000, weights=weights)
+    np.testing.assert_allclose((scaled - 1000) / 500, whole, atol=1e-4)
+
 
 def test_one_network_is_not_taken_for_the_other(tmp_path):
     export(GrainNetwork([8], [1]), weights := tmp_path / "weights.onnx")

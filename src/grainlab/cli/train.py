@@ -26,7 +26,7 @@ def train(
         str | None, typer.Option(help="The run's folder in OUT/networks; by default the recipe.")
     ] = None,
 ) -> None:
-    """Train the restoring network.
+    """Train a network that removes impulses or grain.
 
     The same command resumes a run that was stopped.
     """

@@ -1,10 +1,8 @@
 """The training loop. It knows nothing of Hydra or MLflow."""
 
-import importlib.util
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -45,10 +43,6 @@ class Trainer:
         torch.manual_seed(recipe.seed)
         self.problem = _PROBLEMS[recipe.removes]
         self.network = self.problem.network(recipe.widths, recipe.blocks).to(self.device)
-        self._forward: Callable[..., Any] = self.network
-        if self.device.type == "cuda" and importlib.util.find_spec("triton"):
-            torch.backends.cudnn.benchmark = True
-            self._forward = torch.compile(self.network, dynamic=False)
         self.optimisers = optimisers(self.network, weight_decay=recipe.weight_decay)
         self.history: History = []
         if checkpoint.exists():
@@ -103,7 +97,7 @@ class Trainer:
         """Take one step, and return its loss."""
         self.network.zero_grad()
         crops = draw_batch(pool, self.recipe.batch, self.recipe.crop)
-        value = self.problem.loss(self._forward, crops)
+        value = self.problem.loss(self.network, crops)
         value.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         for optimiser in self.optimisers:

@@ -15,7 +15,6 @@ from grainlab.checks import (
     check_arguments,
     unknown,
 )
-from grainlab.denoising.network.grain import GRAIN_WEIGHTS
 from grainlab.denoising.network.runtime import STRIDE, WEIGHTS
 
 
@@ -69,7 +68,7 @@ class Recipe:
     def first_weights(self) -> Path | None:
         """The file that training starts from, or None for random weights."""
         if self.start == "packaged":
-            return GRAIN_WEIGHTS if self.removes == "grain" else WEIGHTS
+            return WEIGHTS
         return None if self.start is None else Path(self.start)
 
 

@@ -7,14 +7,10 @@ import numpy as np
 from grainlab.checks import InputError
 from grainlab.denoising.network.runtime import open_network, run_in_tiles
 
-GRAIN_WEIGHTS = Path(__file__).with_name("grain.onnx")
-
 _MARGIN = 64  # It judges the grain's strength from far around.
 
 
-def remove_grain(
-    image: np.ndarray, *, weights: str | Path | None = None, tile: int = 768
-) -> np.ndarray:
+def remove_grain(image: np.ndarray, *, weights: str | Path, tile: int = 768) -> np.ndarray:
     """Remove white, photon or correlated grain of unknown strength.
 
     Parameters
@@ -22,7 +18,7 @@ def remove_grain(
     image
         (rows, columns), or (rows, columns, 3) for RGB, on any scale.
     weights
-        A file written by ``grainlab train grain``. The default is the packaged network.
+        A file written by ``grainlab train grain``.
     tile
         The longest side that is run at once, without its margins.
 
@@ -30,18 +26,12 @@ def remove_grain(
     -------
     numpy.ndarray
         float32, on the scale of `image` and not clipped.
-
-    Examples
-    --------
-    >>> noisy = np.random.default_rng(0).normal(1000, 20, (64, 64))
-    >>> bool(remove_grain(noisy).std() < 2)
-    True
     """
     if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
         raise InputError(f"image must be (rows, columns) or (rows, columns, 3), got {image.shape}")
     if not np.isfinite(image).all():
         raise InputError("image has NaN or infinite values; fill them first")
-    session = open_network(Path(weights or GRAIN_WEIGHTS), "noisy")
+    session = open_network(Path(weights), "noisy")
     shape = (3, *image.shape[:2])
     planes = np.broadcast_to(np.moveaxis(np.atleast_3d(image), 2, 0), shape)
     result = np.empty(shape, np.float32)
