@@ -152,6 +152,8 @@ def open_session(request: Request, names: list[str], *, dry_run: bool = False) -
         @functools.cache
         def pool(emit: Emit) -> Pool:
             start = targets.build(request.executor)
+            # Importing MLflow any sooner would hold up the first trial.
+            start_mirror()
             return workers.enter_context(start(command, request.jobs, emit))
 
         if not dry_run:
@@ -163,7 +165,7 @@ def open_session(request: Request, names: list[str], *, dry_run: bool = False) -
         reuse = Reuse(store, request.planner.code.versions, fresh=request.fresh)
         if not dry_run:
             store.interrupt_sweeps()
-            stack.enter_context(mirroring(root))
+            start_mirror = stack.enter_context(mirroring(root))
             stack.callback(store.interrupt_sweeps)
         # The workers end first, so that they hold no memory while the mirror finishes.
         workers = stack.enter_context(contextlib.ExitStack())

@@ -8,7 +8,7 @@ import contextlib
 import functools
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from grainlab.lab.sources import digest
@@ -119,8 +119,8 @@ class Mirror:
 
 
 @contextlib.contextmanager
-def mirroring(root: Path) -> Iterator[None]:
-    """Keep MLflow up to date in the background while the body runs, and finish afterwards.
+def mirroring(root: Path) -> Iterator[Callable[[], None]]:
+    """Keep MLflow up to date in the background once the body calls what this yields, then finish.
 
     A tracking fault costs no result: it is logged, and the next command catches up.
     """
@@ -140,9 +140,10 @@ def mirroring(root: Path) -> Iterator[None]:
             )
 
     thread = threading.Thread(target=follow, name="mlflow", daemon=True)
-    thread.start()
+    start = functools.cache(thread.start)
     try:
-        yield
+        yield start
+        start()
         finish.set()
         thread.join(3 * _POLL_SECONDS)
         if thread.is_alive():
@@ -151,5 +152,6 @@ def mirroring(root: Path) -> Iterator[None]:
     except BaseException:
         hurry.set()
         finish.set()
-        thread.join(20)
+        if thread.is_alive():
+            thread.join(20)
         raise
