@@ -7,6 +7,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import grainlab
@@ -80,7 +81,7 @@ WAYS = {
         "the module optional was",
     ),
     "installed package": (
-        "sys.path.append('site-packages')\nimport bought\ndef level(): return bought.LEVEL",
+        "import bought\ndef level(): return bought.LEVEL",
         module("site-packages/bought/__init__.py"),
         "the module bought was",
     ),
@@ -160,6 +161,28 @@ WAYS = {
         lambda level: os.environ.update(LEVEL=str(level)),
         "the environment variable LEVEL changed",
     ),
+    "variable in the method's YAML": (
+        "from omegaconf import OmegaConf\n"
+        "def level(): return float(OmegaConf.create({'a': '${oc.env:LEVEL}'}).a)",
+        lambda level: os.environ.update(LEVEL=str(level)),
+        "the environment variable LEVEL changed",
+    ),
+    "a copy of the variables": (
+        "def level(): return float(dict(os.environ)['LEVEL'])",
+        lambda level: os.environ.update(LEVEL=str(level)),
+        "environment variable",
+    ),
+    "parquet": (
+        "import pandas as pd\ndef level(): return pd.read_parquet('t.parquet').iloc[0, 0]",
+        lambda level: pd.DataFrame({"level": [level]}).to_parquet("t.parquet"),
+        "t.parquet changed",
+    ),
+    "package data": (
+        "import importlib.resources, pack\n"
+        "def level(): return float(importlib.resources.read_text(pack, 'level.txt'))",
+        lambda level: put("pack/__init__.py", "") or put("pack/level.txt", str(level)),
+        "pack/level.txt changed",
+    ),
     "all variables": (
         "def level(): return float(os.environ.copy()['LEVEL'])",
         lambda level: os.environ.update(LEVEL=str(level)),
@@ -176,6 +199,7 @@ HEADER = (
 def test_whatever_a_method_read_is_checked_before_reuse(project, monkeypatch, way):
     source, set_level, reason = WAYS[way]
     monkeypatch.setenv("LEVEL", "")
+    monkeypatch.syspath_prepend(project.path / "site-packages")
     # A compiled copy of a module must not hide an edit that keeps its size and second.
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     project.method(f"{HEADER}{source}\n{FILL}")
@@ -362,6 +386,35 @@ def test_the_record_of_a_method_that_reads_a_file_for_each_trial_grows_linearly(
         )
     put("levels/59.txt", "0.3")
     assert "1 because levels/59.txt changed" in project.dry_run("filter=mine", "filter.n=range(60)")
+
+
+@pytest.mark.parametrize("adding", ["sys.path.insert(0, {!r})", "sys.path.append({!r})"])
+def test_a_method_never_gets_another_ones_module_of_the_same_name(project, adding):
+    for name, level in (("first", 0.2), ("second", 0.4)):
+        put(f"{name}-repo/model.py", f"def level(): return {level}")
+        lines = ["import sys", adding.format(f"{name}-repo"), "from model import level", FILL]
+        project.method("\n".join(lines), name=name)
+    together = project.run("filter=first,second")
+    assert list(together["status"]) == ["ok", "failed"]
+    assert "`import model` would give another method's module" in together["error"][1]
+    assert project.run("filter=second")["mse"].item() < together["mse"][0]
+
+
+def test_generators_of_pytorch_and_in_defaults_do_not_depend_on_earlier_trials(project):
+    pytest.importorskip("torch")
+    put("draws.py", "import torch\nown = torch.Generator().manual_seed(0)")
+    project.method(
+        """
+        import numpy as np
+        def fill(image, mask, numpys=np.random.default_rng(0)):
+            import torch, draws
+            both = torch.rand(1) + torch.rand(1, generator=draws.own)
+            return image * 0 + (both.item() + numpys.random() + hash("x") % 100 / 100) / 4
+        """
+    )
+    forwards = project.run("filter=mine", "seed=0,1", fresh=True)["mse"]
+    backwards = project.run("filter=mine", "seed=1,0", fresh=True)["mse"]
+    assert list(forwards) == list(backwards)[::-1]
 
 
 PARTS = {

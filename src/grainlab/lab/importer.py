@@ -7,6 +7,7 @@ import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from grainlab.lab.sources import Source
 
@@ -47,6 +48,11 @@ class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader): 
     def get_filename(self, fullname: str) -> str:
         """The module's path on the driver."""
         return self.sources[fullname].path
+
+    def get_resource_reader(self, fullname: str) -> Any:
+        """What `importlib.resources` needs to find the data files beside a module."""
+        on_disk = importlib.machinery.SourceFileLoader(fullname, self.get_filename(fullname))
+        return on_disk.get_resource_reader(fullname)
 
     def get_data(self, path: str) -> bytes:
         """A copied module's bytes, or else a data file's."""

@@ -16,9 +16,10 @@ from grainlab.lab import worker
 from grainlab.lab.deadline import Deadline
 from grainlab.lab.worker import Job, Result
 
-ONE_THREAD = dict.fromkeys(
+WORKER_ENVIRONMENT = dict.fromkeys(
     (f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")), "1"
-) | {"VECLIB_MAXIMUM_THREADS": "1"}
+) | {"VECLIB_MAXIMUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+"""One thread each, and the same order of a set of strings in every worker."""
 _IDLE_SECONDS = 300
 
 # Processes serve one command only, so none ever holds the modules of an earlier one.
@@ -77,7 +78,11 @@ def _new_process(command: str) -> ProcessPoolExecutor:
     # loky warns when it replaces a process that has grown, which a larger image is enough for.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     process = ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=worker.start, initargs=(os.getpid(),), env=ONE_THREAD
+        1,
+        timeout=_IDLE_SECONDS,
+        initializer=worker.start,
+        initargs=(os.getpid(),),
+        env=WORKER_ENVIRONMENT,
     )
     _started[command].append(process)
     return process

@@ -12,10 +12,10 @@ from grainlab.lab.sources import digest, file_digest
 from grainlab.lab.targets import target_nodes, users_targets
 
 _ROOT = r"(?:/|[A-Za-z]:[\\/]|\\\\)"
-# In quotes a path may hold spaces. The look-behind passes over addresses and fractions.
-_FULL_PATH = re.compile(
-    rf"""(?<=['"]){_ROOT}[^'"\n]*[\\/](?=[^'"\n])|(?<![\w:/\\.…)\]]){_ROOT}[^\s'"]*[\\/](?=[^\s'"])"""
-)
+_QUOTED = rf"""(?<=['"]){_ROOT}[^'"\n]*[\\/](?=[^'"\n])"""
+# Without quotes, a folder's name may be up to three words. The look-behind passes over addresses.
+_FOLDER = r"""(?:[^\s'"\\/.,:]+ ){0,2}[^\s'"\\/]+[\\/]+"""
+_FULL_PATH = re.compile(rf"""{_QUOTED}|(?<![\w:/\\.…)\]]){_ROOT}(?:{_FOLDER})+(?=[^\s'"])""")
 
 
 def strings(node: Any) -> Iterator[str]:
@@ -65,6 +65,8 @@ def shorten(message: str) -> str:
     --------
     >>> shorten("No such file: '/home/ada/my scans/flat.npy' (1/3, see https://a.org/b/c)")
     "No such file: '…/flat.npy' (1/3, see https://a.org/b/c)"
+    >>> shorten("cannot copy /home/Ada Lovelace/x.npy to /mnt/y.npy")
+    'cannot copy …/x.npy to …/y.npy'
     """
     here = re.escape(str(Path.cwd()))
     return _FULL_PATH.sub("…/", re.sub(rf"(?<![\w/]){here}[\\/]+", "", message))

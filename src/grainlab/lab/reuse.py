@@ -2,7 +2,7 @@
 
 import os
 
-from grainlab.lab.isolation import ONE_THREAD
+from grainlab.lab.isolation import WORKER_ENVIRONMENT
 from grainlab.lab.reads.states import Checker, Doubt, Reads, read_key
 from grainlab.lab.store import Store, Stored
 from grainlab.lab.worker import Result
@@ -17,7 +17,7 @@ class Reuse:
         self.versions: Reads = {read_key("version", name): v for name, v in versions.items()}
         self.earlier = store.last_serial()
         self._store, self._fresh = store, fresh
-        self._checker = Checker(self.versions, os.environ | ONE_THREAD)
+        self._checker = Checker(self.versions, os.environ | WORKER_ENVIRONMENT)
         self._doubts: dict[int | None, Doubt] = {None: Doubt()}
 
     def serial(self, key: str) -> int | None:

@@ -60,6 +60,11 @@ def versions() -> dict[str, str]:
     return {"python": python, **installed, "grainlab code": digest(ours)}
 
 
+def plain_path(home: Path) -> list[str]:
+    """`sys.path` less what methods have added to it. `home` is the working folder."""
+    return [each for each in sys.path if not isinstance(each, _UserFolder) or each == str(home)]
+
+
 def is_versioned(module: str) -> bool:
     """Whether `versions` covers a module."""
     return module.partition(".")[0] in _VERSIONED
@@ -174,7 +179,7 @@ class Code:
                 waiting += [module for each in self._read(name) for module in with_parents(each)]
 
     def _read(self, name: str) -> Iterable[str]:
-        spec = None if is_versioned(name) else find_module(name)
+        spec = None if is_versioned(name) else find_module(name, plain_path(Path.cwd()))
         if spec is None or not spec.has_location or spec.origin is None:
             return ()
         if is_installed(spec.origin):

@@ -25,8 +25,8 @@ from grainlab.lab.paths import named_reads
 from grainlab.lab.pictures import pack
 from grainlab.lab.reads.recorder import Recorder
 from grainlab.lab.reads.states import Reads
-from grainlab.lab.seeding import remember_generators, seed_globals
-from grainlab.lab.sources import Source
+from grainlab.lab.seeding import Seeding
+from grainlab.lab.sources import Source, plain_path
 from grainlab.lab.targets import cause_of, locate, users_targets
 from grainlab.lab.tasks import Inputs, Task
 from grainlab.stopwatch import Stopwatch, exempt_loading
@@ -95,7 +95,9 @@ class _Worker:
     """What a process keeps from one job to the next."""
 
     def __init__(self, home: Path) -> None:
-        self._recorder = Recorder(home, remember_generators)
+        sys.path[:] = plain_path(home)
+        self._seeding = Seeding()
+        self._recorder = Recorder(home, self._seeding.loaded)
         self._importer = SourceImporter(self._recorder.supply)
         sys.meta_path.insert(0, self._importer)
         self._locate = functools.cache(self._import)
@@ -112,7 +114,7 @@ class _Worker:
             early, _ = _by_stage(task, first)
             with clock(SHARED), self._stage(SHARED, early):
                 model = self._model(task, job, first, is_ours=not users_targets(early))
-                seed_globals(first["seed"], 1)
+                self._seeding.start_stage(first["seed"], 1)
                 prepared = task.prepare(first, job.inputs, model)
         except (Exception, SystemExit) as error:
             yield from (_failure(key, error) for key in job.configs)
@@ -131,7 +133,7 @@ class _Worker:
     def _import(self, target: str) -> Any:
         """Import each target apart, so that no other method is credited with what it reads."""
         with self._recorder.stage(users_targets({"_target_": target})):
-            seed_globals(0, 3)
+            self._seeding.start_stage(0, 3)
             return locate(target)
 
     @contextlib.contextmanager
@@ -147,7 +149,7 @@ class _Worker:
         """A trained model that no earlier job has used, since a user's may change as it detects."""
         if job.training not in self._trained:
             self._trained.clear()
-            seed_globals(config["seed"], 0)
+            self._seeding.start_stage(config["seed"], 0)
             self._trained[job.training] = task.train(config, job.inputs) if task.train else None
         try:
             model = self._trained[job.training]
@@ -160,7 +162,7 @@ class _Worker:
         early, late = _by_stage(task, config)
         try:
             with self._stage("own", late):
-                seed_globals(config["seed"], 2)
+                self._seeding.start_stage(config["seed"], 2)
                 outcome = task.evaluate(config, prepared)
             metrics = {name: float(value) for name, value in outcome.metrics.items()}
             if math.isnan(metrics[task.metrics[0]]):

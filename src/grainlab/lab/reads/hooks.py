@@ -17,8 +17,10 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
+from grainlab.lab.reads.callers import find_caller
 from grainlab.lab.reads.states import UNSEEN
 from grainlab.lab.sources import STANDARD_LIBRARY, is_installed, is_versioned, with_parents
 
@@ -32,6 +34,9 @@ _GIVE_TIMES = {"", "stat", "lstat", "getsize", "getmtime", "getctime", "getatime
 _COMPILED_READERS = (
     "cv2.imread",
     "cv2.imreadmulti",
+    "h5py.File.__init__",
+    "pandas.read_parquet",
+    "pyarrow.parquet.read_table",
     "onnxruntime.InferenceSession.__init__",
     "torch.jit.load",
 )
@@ -59,34 +64,6 @@ class Observer(Protocol):
 
     def loaded(self, name: str) -> None:
         """A module has run."""
-
-
-class _Caller(NamedTuple):
-    """The nearest code outside the standard library, and the function of it that it called."""
-
-    module: str
-    file: str
-    function: str
-    through: set[str]
-
-    @property
-    def is_the_methods(self) -> bool:
-        """Whether this is not grainlab, a numerical library or the search for a module."""
-        return not is_versioned(self.module or "?") and "importlib" not in self.through
-
-
-def _caller() -> _Caller:
-    frame, function, through = inspect.currentframe(), "", set()
-    while frame:
-        module = frame.f_globals.get("__name__") or "?"
-        package = module.partition(".")[0].replace("_frozen_importlib_external", "importlib")
-        if package in sys.stdlib_module_names:
-            function = frame.f_code.co_name
-            through.add(package)
-        elif not module.startswith("grainlab.lab.reads."):
-            return _Caller(module, frame.f_code.co_filename, function, through)
-        frame = frame.f_back
-    return _Caller("", "", function, through)
 
 
 class _Busy(threading.local):
@@ -170,7 +147,7 @@ class _Hooks:
     def _hand_over(self, *arguments: Any, **options: Any) -> None:
         for argument in (*arguments, *options.values()):
             if isinstance(argument, str | os.PathLike):
-                self._path("file", argument)
+                self._path("tree" if Path(argument).is_dir() else "file", argument)
 
     def _path(self, kind: str, path: Any) -> None:
         if text := _text(path):
@@ -193,13 +170,13 @@ class _Hooks:
             self._path("file", path + suffix)
 
     def _list(self, path: Any, *, with_times: bool = False) -> None:
-        if "importlib" not in (caller := _caller()).through:
+        if "importlib" not in (caller := find_caller()).through:
             # `os.scandir` hands its caller the files' times too; `glob` and `os.walk` do not.
             kind = "entries" if with_times and not caller.function else "names"
             self._path(kind, "." if path is None else path)
 
     def _escape(self, what: str, *arguments: Any) -> None:
-        caller = _caller()
+        caller = find_caller()
         asks = _INQUIRING & {*caller.through, caller.module.partition(".")[0]}
         if not (asks or is_versioned(caller.module or "?")):
             self._observer.read(UNSEEN, what)
@@ -208,7 +185,7 @@ class _Hooks:
         self._observer.read(UNSEEN, _UNSEEN_EVENTS["os.fork"])
 
     def stat(self, path: Any = None, *rest: Any, dir_fd: int | None = None, **options: Any) -> None:
-        caller = _caller()
+        caller = find_caller()
         # Pillow asks only before it saves, to know whether a failure should remove the file.
         if dir_fd is None and "importlib" not in caller.through and caller.module != "PIL.Image":
             wants_times = caller.function in _GIVE_TIMES and caller.is_the_methods
@@ -218,14 +195,16 @@ class _Hooks:
         self._path("exists", path)
 
     def variable(self, environment: Any, name: str | bytes) -> None:
-        caller = _caller()
+        caller = find_caller()
         is_scan = caller.function in ("__iter__", "copy")
-        if caller.is_the_methods and not is_scan and (text := _text(name)):
+        # OmegaConf reads a variable because the method's own YAML file names it.
+        is_wanted = caller.is_the_methods or caller.module.startswith("omegaconf.resolvers")
+        if is_wanted and not is_scan and (text := _text(name)):
             self._observer.read("variable", text.upper() if os.name == "nt" else text)
 
     def environment(self, environment: Any) -> None:
         # Libraries go through all the variables to find their own.
-        if (caller := _caller()).is_the_methods and not is_installed(caller.file):
+        if (caller := find_caller()).is_the_methods and not is_installed(caller.file):
             self._observer.read("environment")
 
     def importing(self, original: Callable[..., Any], describe: Callable[..., Any]) -> Any:
@@ -266,7 +245,7 @@ def _statement(
 
 def _call(name: str, package: str | None = None) -> tuple[str, list[str]]:
     """The same for `importlib.import_module`, which Hydra calls on a method's behalf."""
-    caller = _caller().module
+    caller = find_caller().module
     importer = "" if caller.startswith("hydra.") else caller
     return importer, list(with_parents(_absolute(name, package)))
 

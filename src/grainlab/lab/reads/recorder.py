@@ -13,9 +13,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from types import ModuleType
 
 from grainlab.lab.reads import hooks
+from grainlab.lab.reads.namesakes import Namesakes
 from grainlab.lab.reads.states import UNSEEN, UNSETTLED, Reads, States, name_of, read_key
 from grainlab.lab.sources import (
     PACKAGE,
@@ -50,9 +50,9 @@ def _signature(path: str) -> tuple[int, ...] | None:
 
 
 class Recorder:
-    """The reads of one worker. `on_load` gets each of the user's modules once it has run."""
+    """The reads of one worker. `on_load` gets each module that a method loads, once it has run."""
 
-    def __init__(self, home: Path, on_load: Callable[[ModuleType], object]) -> None:
+    def __init__(self, home: Path, on_load: Callable[..., object]) -> None:
         self.active = False
         self._homes, self._on_load = [Path.cwd(), home], on_load
         self._search_path = list(sys.path)
@@ -66,6 +66,7 @@ class Recorder:
         self._credited: dict[str, set[str]] = defaultdict(set)
         self._new_reads: set[str] = set()
         self._new_modules: set[str] = set()
+        self._namesakes, self._running = Namesakes(), set[str]()
 
     @contextlib.contextmanager
     def stage(self, targets: Sequence[str], named: Sequence[str] = ()) -> Iterator[None]:
@@ -74,12 +75,13 @@ class Recorder:
             self._observe(key)
         if targets:
             self._install()
-        roots = self._roots(targets)
+        roots = self._running = self._roots(targets)
         self._new_reads, self._new_modules, self.active = set(), set(), bool(targets)
         try:
             yield
         finally:
             self.active = False
+            self._namesakes.note_folders(roots)
             for key in {*named, *self._new_reads} & self._signatures.keys():
                 if _signature(key.partition(" ")[2]) != self._signatures[key]:
                     self._states[key] = UNSETTLED
@@ -186,6 +188,9 @@ class Recorder:
         if top and is_versioned(top):
             # What our own libraries import is no part of the method, but unpickling imports too.
             names = [name for name in names if self._is_users(name)]
+        for name in names:
+            if "." not in name and not self._is_package(name):
+                self._namesakes.check(name, self._running)
         node = top if top and self._is_package(top) else importer
         is_known = node in self._imports and not is_versioned(node)
         imported = self._nodes(names)
@@ -208,5 +213,5 @@ class Recorder:
 
     def loaded(self, name: str) -> None:
         """See `hooks.Observer`."""
-        if self._source(name):
-            self._on_load(sys.modules[name])
+        if module := sys.modules.get(name):
+            self._on_load(module, is_users=bool(self._source(name)))

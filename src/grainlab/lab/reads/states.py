@@ -3,12 +3,19 @@
 import functools
 import importlib.metadata
 import os
-import sys
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from grainlab.lab.sources import digest, distributions, file_digest, find_module, is_installed
+from grainlab.lab.sources import (
+    digest,
+    distributions,
+    file_digest,
+    find_module,
+    is_installed,
+    plain_path,
+)
 
 Reads = dict[str, str]
 """States by ``KIND NAME``, such as a hash under ``file weights.npy``."""
@@ -34,7 +41,7 @@ _CHANGES = {
     "environment": "the method goes through all environment variables, and one changed",
 }
 # Shells and grainlab set these anew for each command.
-_PASSING_VARIABLES = ("_", "MLFLOW_", "OLDPWD", "SHLVL")
+_PASSING_VARIABLES = re.compile(r"_|OLDPWD|SHLVL|_?MLFLOW_.*")
 
 
 def read_key(kind: str, name: str = "") -> str:
@@ -57,7 +64,9 @@ class States:
     """
 
     def __init__(self, home: Path, environment: Mapping[str, str], search_path: list[str]) -> None:
-        self._home, self._environment, self._search_path = home, environment, search_path
+        self._home, self._search_path = home, search_path
+        pairs = environment.items()
+        self._environment = {k: v for k, v in pairs if not _PASSING_VARIABLES.fullmatch(k)}
 
     def of(self, key: str) -> str:
         """The state of one read."""
@@ -69,8 +78,7 @@ class States:
         if kind == "variable":
             return digest(self._environment.get(name))
         if kind == "environment":
-            pairs = self._environment.items()
-            return digest({k: v for k, v in pairs if not k.startswith(_PASSING_VARIABLES)})
+            return digest(self._environment)
         try:
             return _ON_DISK[kind](Path(name))
         except (OSError, ValueError):
@@ -147,7 +155,7 @@ class Checker:
 
     def __init__(self, versions: Reads, environment: Mapping[str, str]) -> None:
         self._versions = versions
-        self._state = functools.cache(States(Path.cwd(), environment, list(sys.path)).of)
+        self._state = functools.cache(States(Path.cwd(), environment, plain_path(Path.cwd())).of)
 
     def doubt(self, reads: Reads) -> Doubt:
         """The first of some reads that has changed, or else one that hides others."""
