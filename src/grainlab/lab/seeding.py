@@ -29,13 +29,16 @@ class Seeding:
         random.seed(f"{seed} {stage}")
         self._library_seed = (4 * seed + stage + 1) % 2**31
         for name in _SEEDERS.keys() & sys.modules.keys():
-            self.loaded(sys.modules[name], is_users=False)
+            self._seed_library(sys.modules[name])
+
+    def _seed_library(self, module: ModuleType) -> None:
+        if seeder := _SEEDERS.get(module.__name__):
+            getattr(module, seeder)(self._library_seed)
 
     def loaded(self, module: ModuleType, *, is_users: bool) -> None:
         """Seed a library that was imported in mid-stage, or note a user's module's generators."""
         if not is_users:
-            if seeder := _SEEDERS.get(module.__name__):
-                getattr(module, seeder)(self._library_seed)
+            self._seed_library(module)
             return
         values = list(vars(module).values())
         for function in list(filter(inspect.isfunction, values)):

@@ -1,8 +1,7 @@
 """Training the grain network."""
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -39,7 +38,7 @@ def example(photographs: Sequence[Image.Image], side: int, rng: np.random.Genera
     return image.clip(0, 1)[None]
 
 
-def loss(network: Callable[..., Any], crops: Tensor) -> Tensor:
+def loss(network: nn.Module, crops: Tensor) -> Tensor:
     """The log of each crop's squared error, as in PSNR."""
     noisy, right = add_grain(crops)
     error, noise = ((each - right).square().mean((1, 2, 3)) for each in (network(noisy), noisy))

@@ -1,12 +1,11 @@
 """Training the impulse network."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from grainlab.denoising.network.evidence import gather
@@ -26,7 +25,7 @@ def example(photographs: Sequence[Image.Image], side: int, rng: np.random.Genera
     return np.moveaxis(np.concatenate([evidence, np.moveaxis(clean, 2, 0)[:, None]], axis=1), 1, 3)
 
 
-def loss(network: Callable[..., Any], crops: Tensor) -> Tensor:
+def loss(network: nn.Module, crops: Tensor) -> Tensor:
     """The log of each crop's squared error, as in PSNR, plus cross-entropy on the mask."""
     evidence, clean = crops[:, :-1], crops[:, -1:]
     image, holes = evidence[:, :1], evidence[:, 1:2]

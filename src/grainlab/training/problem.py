@@ -1,7 +1,7 @@
 """What differs between training one network and the other."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from torch import Tensor, nn
 
@@ -13,5 +13,5 @@ class Problem(NamedTuple):
 
     network: Callable[[Sequence[int], Sequence[int]], nn.Module]
     example: Example
-    loss: Callable[[Callable[..., Any], Tensor], Tensor]
+    loss: Callable[[nn.Module, Tensor], Tensor]
     validate: Callable[[nn.Module], dict[str, float]]

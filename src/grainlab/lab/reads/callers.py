@@ -8,7 +8,11 @@ from grainlab.lab.sources import is_versioned
 
 
 class Caller(NamedTuple):
-    """The nearest code outside the standard library, and the function of it that it called."""
+    """The nearest caller outside the standard library.
+
+    `function` is the standard library's function that it called, if any, and `through` the standard
+    library's packages between it and the hook.
+    """
 
     module: str
     file: str
@@ -18,7 +22,7 @@ class Caller(NamedTuple):
     @property
     def is_the_methods(self) -> bool:
         """Whether this is not grainlab, a numerical library or the search for a module."""
-        return not is_versioned(self.module or "?") and "importlib" not in self.through
+        return not is_versioned(self.module) and "importlib" not in self.through
 
 
 def find_caller() -> Caller:

@@ -178,7 +178,7 @@ class _Hooks:
     def _escape(self, what: str, *arguments: Any) -> None:
         caller = find_caller()
         asks = _INQUIRING & {*caller.through, caller.module.partition(".")[0]}
-        if not (asks or is_versioned(caller.module or "?")):
+        if not (asks or is_versioned(caller.module)):
             self._observer.read(UNSEEN, what)
 
     def start_process(self, process: Any) -> None:
@@ -222,7 +222,7 @@ class _Hooks:
             module = original(*arguments, **options)
             for name in new:
                 self.tell(self._observer.loaded, name)
-            if not is_versioned(importer or "?"):
+            if not is_versioned(importer):
                 self._wrap_readers()
             return module
 

@@ -101,7 +101,8 @@ class Recorder:
                 if key not in self._states:
                     self._observe(key)
             credited |= self._credited[name]
-        # With an unseen read it runs again in any case, and scratch files would hide the reason.
+        # A method that starts a process or uses the network is never reused. Store only that
+        # reason, since its temporary files would otherwise be reported as changed inputs.
         keys |= {key for key in credited if key.startswith(UNSEEN)} or credited
         # Names are relative, so a copy of the project would be checked against the wrong files.
         project = {read_key("project"): self._present.of("project")} if targets else {}

@@ -12,7 +12,10 @@ _TITLES = {"genetic": "WINNER", "random": "random search"}
 
 
 def candidates(record: Record, trials: pd.DataFrame) -> Summary:
-    """Each candidate's settings, mean test scores and course, winners first; none for a sweep."""
+    """Each candidate's settings, test scores and best fitness by generation, winners first.
+
+    A report that is not a search's gives an empty summary.
+    """
     tables = {table.name: table for table in record.presentation.tables}
     test, found = tables.get("test"), tables.get("parameters")
     is_search = record.name.startswith("search-") and {"stage", "candidate"} <= {*trials}
@@ -32,7 +35,7 @@ def candidates(record: Record, trials: pd.DataFrame) -> Summary:
         line = (where | {"search": f"{name}, best so far"}).items()
         course = [(p["generation"], p[metric]) for p in points if line <= p.items()]
         curves = {f"best {metric} by generation/{label}".rstrip("/"): course} if course else {}
-        # The course leaves out an infinite score, and then ends early.
+        # An infinite score is not plotted, so a curve that ends early lacks the final one.
         if course and course[-1][0] == max(point["generation"] for point in points):
             scores[f"validation {metric}"] = course[-1][1]
         settings = where | {key: text.plain(first[key]) for key in tuned if key in first}

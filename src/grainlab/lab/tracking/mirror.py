@@ -120,7 +120,10 @@ class Mirror:
 
 @contextlib.contextmanager
 def mirroring(root: Path) -> Iterator[Callable[[], None]]:
-    """Keep MLflow up to date in the background once the body calls what this yields, then finish.
+    """Keep MLflow up to date in the background, and finish after the body.
+
+    Yields a function that starts the background thread. If the body never calls it, all the logging
+    happens at the end.
 
     A tracking fault costs no result: it is logged, and the next command catches up.
     """
